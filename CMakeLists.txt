@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.21)
+project(perch VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE PERCH_VERSION="${PROJECT_VERSION}")
+add_compile_options(
+  -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+  -Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-truncation
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
+find_package(Threads REQUIRED)
+set(libraries Threads::Threads m)
+foreach(name dw elf iberty zstd deflate z)
+  find_library(${name}_library ${name} REQUIRED)
+  list(APPEND libraries ${${name}_library})
+endforeach()
+
+# Everything but the command line, so that unit tests can link it.
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC src)
+target_link_libraries(core PUBLIC ${libraries})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(perch ${cli_sources})
+target_link_libraries(perch PRIVATE core)
+
+option(PERCH_TESTS "Build the unit tests and the programs that the tests run" OFF)
+if(PERCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,51 @@
+#include "base/interner.h"
+
+#include "base/hash.h"
+
+static void grow(struct interner *interner)
+{
+	free(interner->slots);
+	interner->slot_count = MAX(64, 2 * interner->slot_count);
+	interner->slots = allocate(interner->slot_count, sizeof *interner->slots);
+
+	size_t mask = interner->slot_count - 1;
+	for (uint32_t number = 0; number < interner->values.count; number++) {
+		size_t i = interner->values.items[number].hash & mask;
+		while (interner->slots[i])
+			i = (i + 1) & mask;
+		interner->slots[i] = number + 1;
+	}
+}
+
+uint32_t intern(struct interner *interner, const void *bytes, size_t size)
+{
+	if (2 * interner->values.count >= interner->slot_count)
+		grow(interner);
+
+	uint32_t hash = (uint32_t)hash_bytes(bytes, size);
+	size_t mask = interner->slot_count - 1, i = hash & mask;
+	for (; interner->slots[i]; i = (i + 1) & mask) {
+		const struct interned *known = &interner->values.items[interner->slots[i] - 1];
+		if (known->hash == hash && known->size == size &&
+		    (!size || memcmp(known->bytes, bytes, size) == 0))
+			return interner->slots[i] - 1;
+	}
+	const void *copy = arena_copy(&interner->arena, bytes, size);
+	vec_push(&interner->values, (struct interned){copy, (uint32_t)size, hash});
+	interner->slots[i] = (uint32_t)interner->values.count;
+	return interner->slots[i] - 1;
+}
+
+const char *intern_text(struct interner *interner, const char *text)
+{
+	uint32_t number = intern(interner, text, strlen(text));
+	return interner->values.items[number].bytes;
+}
+
+void interner_release(struct interner *interner)
+{
+	vec_release(&interner->values);
+	free(interner->slots);
+	arena_release(&interner->arena);
+	*interner = (struct interner){0};
+}

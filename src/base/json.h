@@ -1,0 +1,28 @@
+/* Writes JSON as it goes, whatever the locale.
+ *
+ * Each value takes its key, which is NULL inside an array and at the top. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct json {
+	FILE *stream;
+	struct buffer text;
+	unsigned depth;
+	bool needs_comma;
+};
+
+void json_open_object(struct json *json, const char *key);
+void json_open_array(struct json *json, const char *key);
+/* Closing the outermost value ends the line, writes what is left and frees the writer's memory. */
+void json_close_object(struct json *json);
+void json_close_array(struct json *json);
+
+/* NULL is written as null. */
+void json_string(struct json *json, const char *key, const char *value);
+void json_unsigned(struct json *json, const char *key, uint64_t value);
+void json_signed(struct json *json, const char *key, int64_t value);
+/* NaN and the infinities are written as null. */
+void json_real(struct json *json, const char *key, double value);
+void json_bool(struct json *json, const char *key, bool value);
+void json_null(struct json *json, const char *key);

@@ -1,0 +1,47 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void (*on_exhaustion)(void);
+
+void memory_on_exhaustion(void (*handler)(void))
+{
+	on_exhaustion = handler;
+}
+
+void *memory_check(void *allocation)
+{
+	if (allocation)
+		return allocation;
+	if (on_exhaustion)
+		on_exhaustion();
+	abort();
+}
+
+void *allocate(size_t count, size_t size)
+{
+	return memory_check(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *reallocate(void *old, size_t count, size_t size)
+{
+	return memory_check(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+}
+
+char *text_copy(const char *text)
+{
+	return memory_check(strdup(text));
+}
+
+char *text_format(const char *format, ...)
+{
+	char *text;
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	return memory_check(length < 0 ? NULL : text);
+}

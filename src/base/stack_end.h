@@ -1,0 +1,21 @@
+/* Why a stack stops where it does. Recordings store these numbers, so they never change. */
+#pragma once
+
+enum stack_end {
+	STACK_WHOLE = 0,	/* it reached the thread's first frame */
+	STACK_NOT_RECORDED = 1, /* only the sampled address was asked for */
+	STACK_COPY_ENDED = 2,	/* the callers lie beyond the bytes that the kernel copied */
+	STACK_NO_RULE = 3,	/* the code has no unwind information */
+	STACK_NO_FILE = 4,	/* the code's binary could not be read */
+	STACK_UNMAPPED = 5,	/* an address lies in no known code */
+	STACK_BAD_RULE = 6,	/* the unwind information gave an impossible caller */
+	STACK_TOO_DEEP = 7,	/* it has more frames than a record holds */
+	STACK_CHAIN_ENDED = 8,	/* a call chain stopped short of any known first function */
+	STACK_END_UNKNOWN = 9,	/* the recording does not say, or is from a later version */
+	STACK_END_COUNT
+};
+
+/* A key for scripts: "copy_ended". */
+const char *stack_end_key(enum stack_end end);
+/* Words for people, to follow "cut:". */
+const char *stack_end_text(enum stack_end end);

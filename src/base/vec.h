@@ -1,0 +1,77 @@
+/* A growing array of any type. Zero is a valid, empty one. Growing moves the items. */
+#pragma once
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/scope.h"
+
+#define VEC(type)                                                                                  \
+	struct {                                                                                   \
+		type *items;                                                                       \
+		size_t count, capacity;                                                            \
+	}
+
+#define vec_reserve(v, wanted)                                                                     \
+	do {                                                                                       \
+		size_t wanted_ = (wanted);                                                         \
+		if (wanted_ > (v)->capacity || !(v)->items) {                                      \
+			(v)->capacity = MAX(MAX(wanted_, 8), 2 * (v)->capacity);                   \
+			(v)->items = reallocate((v)->items, (v)->capacity, sizeof *(v)->items);    \
+		}                                                                                  \
+	} while (0)
+
+#define vec_push(v, ...)                                                                           \
+	do {                                                                                       \
+		vec_reserve(v, (v)->count + 1);                                                    \
+		(v)->items[(v)->count] = (__VA_ARGS__);                                            \
+		(v)->count++;                                                                      \
+	} while (0)
+
+/* Grows to at least `wanted` items; the new ones are zero. */
+#define vec_extend(v, wanted)                                                                      \
+	do {                                                                                       \
+		size_t total_ = (wanted);                                                          \
+		vec_reserve(v, total_);                                                            \
+		if (total_ > (v)->count) {                                                         \
+			memset((v)->items + (v)->count, 0,                                         \
+			       (total_ - (v)->count) * sizeof *(v)->items);                        \
+			(v)->count = total_;                                                       \
+		}                                                                                  \
+	} while (0)
+
+#define vec_sort(v, compare)                                                                       \
+	do {                                                                                       \
+		if ((v)->count > 1)                                                                \
+			qsort((v)->items, (v)->count, sizeof *(v)->items, compare);                \
+	} while (0)
+
+#define vec_last(v) (&(v)->items[(v)->count - 1])
+
+#define vec_for_each(item, v)                                                                      \
+	for (__typeof__(*(v)->items) *item = (v)->items; item && item < (v)->items + (v)->count;   \
+	     item++)
+
+/* How many items have `key` <= `value`, in a vector that is sorted by that member. */
+#define vec_count_up_to(v, key, value)                                                             \
+	({                                                                                         \
+		size_t low_ = 0, high_ = (v)->count;                                               \
+		while (low_ < high_) {                                                             \
+			size_t middle_ = low_ + (high_ - low_) / 2;                                \
+			if ((v)->items[middle_].key <= (value))                                    \
+				low_ = middle_ + 1;                                                \
+			else                                                                       \
+				high_ = middle_;                                                   \
+		}                                                                                  \
+		low_;                                                                              \
+	})
+
+/* Takes a pointer to any VEC, and leaves it empty. */
+static inline void vec_release(void *v)
+{
+	VEC(void) any;
+	memcpy(&any, v, sizeof any);
+	free(any.items);
+	memset(v, 0, sizeof any);
+}
