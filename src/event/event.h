@@ -1,0 +1,57 @@
+/* The events of a recording, and which record belongs to which. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/map.h"
+#include "base/vec.h"
+
+struct event {
+	struct perf_event_attr attr;
+	char *name;	 /* owned; NULL until something names it */
+	uint32_t index;	 /* its place in the list */
+	uint32_t leader; /* the index of its group's leader, which may be its own */
+};
+
+/* Zero is a valid, empty list. Adding an event moves the others. */
+struct event_list {
+	VEC(struct event) all;
+	struct map by_id; /* to an index plus one */
+};
+
+/* `name` may be NULL. The new event leads a group of its own. */
+struct event *event_list_add(struct event_list *events, const struct perf_event_attr *attr,
+			     const char *name);
+void event_list_add_id(struct event_list *events, uint32_t index, uint64_t id);
+/* NULL for an id that no event has. */
+struct event *event_list_find(const struct event_list *events, uint64_t id);
+/* How many events the group led by `leader` has, the leader included. */
+uint32_t event_list_group_size(const struct event_list *events, uint32_t leader);
+void event_list_release(struct event_list *events);
+
+void event_rename(struct event *event, const char *name);
+
+/* In perch's own streams every event has one id, whatever the kernel called its many copies. */
+static inline uint64_t event_own_id(uint32_t index)
+{
+	return (uint64_t)index + 1;
+}
+
+static inline bool attr_is_software(const struct perf_event_attr *attr, uint64_t config)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+/* Whether the event's periods are nanoseconds. */
+static inline bool attr_counts_time(const struct perf_event_attr *attr)
+{
+	return attr_is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+	       attr_is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* On a hybrid machine the upper half of `config` chooses the PMU. */
+static inline bool attr_is_cycles(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+}

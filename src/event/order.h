@@ -1,0 +1,26 @@
+/* Puts records from many CPUs back in the order in which they happened. */
+#pragma once
+
+#include "event/record.h"
+
+struct order_entry {
+	uint64_t time;
+	size_t offset; /* into `bytes`; it also keeps records of equal time in order */
+};
+
+/* Zero is a valid, empty queue. */
+struct order {
+	VEC(struct order_entry) entries;
+	struct buffer bytes, spare;
+	size_t taken; /* entries already handed out */
+	bool unsorted;
+};
+
+/* Keeps a copy of `raw`. */
+void order_push(struct order *order, uint64_t time, struct raw_record raw);
+
+/* Takes the oldest record if its time is at most `limit`. It is valid until the next call.
+ * Call this until it returns false before pushing more. */
+bool order_pop(struct order *order, uint64_t limit, struct raw_record *raw);
+
+void order_release(struct order *order);

@@ -1,0 +1,152 @@
+#include "object/dwarf_file.h"
+
+#include <libdeflate.h>
+#include <zstd.h>
+
+#include "base/buffer.h"
+
+enum {
+	COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+	MAX_SECTIONS = 12,
+	MAX_EXPANSION = 1100, /* deflate cannot do better, so a greater claim is damage */
+};
+
+static const char *const wanted[][MAX_SECTIONS - 1] = {
+	[DWARF_FOR_NAMES] = {".debug_info", ".debug_abbrev", ".debug_line", ".debug_line_str",
+			     ".debug_str", ".debug_str_offsets", ".debug_addr", ".debug_ranges",
+			     ".debug_rnglists"},
+	[DWARF_FOR_UNWINDING] = {".debug_frame"},
+};
+
+/* Where a section's bytes are in the original file. */
+struct source {
+	uint64_t offset, stored_size, size;
+	uint32_t compression; /* 0 for none */
+};
+
+/* The start of the small ELF file that is made for libdw. The sections' bytes follow. */
+struct layout {
+	Elf64_Ehdr header;
+	Elf64_Shdr sections[MAX_SECTIONS]; /* 0 is unused, as ELF demands, and 1 is `names` */
+	char names[256];
+};
+
+static bool locate(const struct image *image, Elf *elf, const char *name, struct source *source)
+{
+	GElf_Shdr header;
+	if (!section_find(elf, name, &header) || header.sh_size > (uint64_t)image->status.st_size)
+		return false;
+	*source = (struct source){header.sh_offset, header.sh_size, header.sh_size, 0};
+	if (!(header.sh_flags & SHF_COMPRESSED))
+		return true;
+
+	union {
+		Elf32_Chdr narrow;
+		Elf64_Chdr wide;
+	} prefix;
+	size_t prefix_size = image->is_64_bit ? sizeof prefix.wide : sizeof prefix.narrow;
+	if (header.sh_size < prefix_size ||
+	    !image_read(image, &prefix, prefix_size, header.sh_offset))
+		return false;
+	source->offset += prefix_size;
+	source->stored_size -= prefix_size;
+	source->size = image->is_64_bit ? prefix.wide.ch_size : prefix.narrow.ch_size;
+	source->compression = prefix.narrow.ch_type;
+	return source->size / MAX_EXPANSION <= source->stored_size;
+}
+
+static bool load(const struct image *image, const struct source *source, uint8_t *out)
+{
+	if (!source->compression)
+		return image_read(image, out, source->size, source->offset);
+
+	SCOPED(heap) void *stored = reallocate(NULL, source->stored_size, 1);
+	if (!image_read(image, stored, source->stored_size, source->offset))
+		return false;
+	if (source->compression == COMPRESSED_WITH_ZSTD)
+		return ZSTD_decompress(out, source->size, stored, source->stored_size) ==
+		       source->size;
+
+	struct libdeflate_decompressor *inflater = memory_check(libdeflate_alloc_decompressor());
+	enum libdeflate_result result = libdeflate_zlib_decompress(
+		inflater, stored, source->stored_size, out, source->size, NULL);
+	libdeflate_free_decompressor(inflater);
+	return result == LIBDEFLATE_SUCCESS;
+}
+
+static void begin_layout(struct layout *layout, const struct image *image, Elf *elf)
+{
+	*layout = (struct layout){
+		.header =
+			{
+				.e_type = ET_DYN,
+				.e_machine = image->machine,
+				.e_version = EV_CURRENT,
+				.e_ehsize = sizeof layout->header,
+				.e_shoff = offsetof(struct layout, sections),
+				.e_shentsize = sizeof(Elf64_Shdr),
+				.e_shnum = 2,
+				.e_shstrndx = 1,
+			},
+		.sections[1] = {.sh_type = SHT_STRTAB,
+				.sh_offset = offsetof(struct layout, names),
+				.sh_size = 1},
+	};
+	memcpy(layout->header.e_ident, elf_getident(elf, NULL), EI_NIDENT);
+	layout->header.e_ident[EI_CLASS] = ELFCLASS64;
+}
+
+static void add_section(struct layout *layout, const char *name, uint64_t offset, uint64_t size)
+{
+	Elf64_Shdr *names = &layout->sections[1];
+	layout->sections[layout->header.e_shnum++] = (Elf64_Shdr){
+		.sh_name = (Elf64_Word)names->sh_size,
+		.sh_type = SHT_PROGBITS,
+		.sh_offset = offset,
+		.sh_size = size,
+		.sh_addralign = 1,
+	};
+	memcpy(layout->names + names->sh_size, name, strlen(name) + 1);
+	names->sh_size += strlen(name) + 1;
+}
+
+bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dwarf_purpose purpose)
+{
+	SCOPED(elf) Elf *elf = image_elf(image);
+	if (!elf)
+		return false;
+
+	struct layout layout;
+	struct source sources[MAX_SECTIONS];
+	uint64_t size = sizeof layout;
+	begin_layout(&layout, image, elf);
+	for (const char *const *name = wanted[purpose]; *name; name++) {
+		struct source *source = &sources[layout.header.e_shnum];
+		if (locate(image, elf, *name, source)) {
+			add_section(&layout, *name, size, source->size);
+			size += source->size +
+				1; /* a zero byte ends any string that is left open */
+		}
+	}
+
+	/* A damaged size must cost this file's names, not the program. */
+	uint8_t *bytes = file->bytes = size > sizeof layout ? calloc(1, size) : NULL;
+	bool ok = bytes != NULL;
+	for (size_t i = 2; ok && i < layout.header.e_shnum; i++)
+		ok = load(image, &sources[i], bytes + layout.sections[i].sh_offset);
+	if (ok) {
+		file->elf = elf_memory(memcpy(bytes, &layout, sizeof layout), size);
+		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	}
+	if (!file->dwarf)
+		dwarf_file_release(file);
+	return file->dwarf != NULL;
+}
+
+void dwarf_file_release(struct dwarf_file *file)
+{
+	dwarf_end(file->dwarf);
+	elf_end(file->elf);
+	free(file->bytes);
+	*file = (struct dwarf_file){0};
+}

@@ -1,0 +1,56 @@
+/* One ELF file, held open so that it outlives its path.
+ *
+ * The file is read, never mapped: one that is overwritten in place must not crash us. An image does
+ * not change once it is open, so threads may share it, each with its own libelf handle. */
+#pragma once
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include "base/build_id.h"
+#include "base/vec.h"
+
+struct segment {
+	uint64_t offset, size, address;
+};
+
+struct image {
+	char *path;
+	int fd;		    /* -1 for an image in memory */
+	void *memory;	    /* NULL for a file */
+	struct stat status; /* when it was opened; only the size for an image in memory */
+	uint16_t machine;
+	bool is_64_bit;
+	uint64_t entry;
+	struct build_id build_id;
+	VEC(struct segment) segments;
+};
+
+/* NULL unless `path` is a regular file with ELF in this machine's byte order. */
+struct image *image_open(const char *path);
+/* The running kernel's vDSO, or NULL. */
+struct image *image_open_vdso(void);
+void image_free(struct image *image);
+
+/* A new handle, for elf_end(). NULL if the file has been written to since it was opened. */
+Elf *image_elf(const struct image *image);
+
+bool image_read(const struct image *image, void *bytes, size_t size, uint64_t offset);
+
+/* The link-time address of the byte at `offset` in the file. */
+bool image_address(const struct image *image, uint64_t offset, uint64_t *address);
+
+/* The section's name, or "" if it has none. Fills in `header`. */
+const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
+/* The section of that name, if it has contents in this file. Fills in `header`. */
+Elf_Scn *section_find(Elf *elf, const char *name, GElf_Shdr *header);
+
+static inline void image_release(struct image **image)
+{
+	image_free(*image);
+}
+
+static inline void elf_release(Elf **elf)
+{
+	elf_end(*elf);
+}

@@ -1,0 +1,177 @@
+#include "process/tasks.h"
+
+#include "base/parse.h"
+#include "base/units.h"
+
+/* A thread is still sampled for a moment after its EXIT record. */
+#define LINGER SECOND
+
+static struct process *process_of(struct tasks *tasks, int32_t pid)
+{
+	union map_value *slot = map_slot(&tasks->processes, (uint32_t)pid, 0);
+	if (!slot->pointer) {
+		struct process *process = slot->pointer = NEW(struct process);
+		process->pid = pid;
+		process->generation = ++tasks->last_serial;
+	}
+	return slot->pointer;
+}
+
+static void free_thread(struct tasks *tasks, struct thread *thread)
+{
+	struct process *process = thread->process;
+	free(thread);
+	if (--process->thread_count)
+		return;
+	map_remove(&tasks->processes, (uint32_t)process->pid, 0);
+	space_release(&process->space);
+	free(process);
+}
+
+static void rename_thread(struct tasks *tasks, struct thread *thread, const char *comm)
+{
+	snprintf(thread->comm, sizeof thread->comm, "%s", comm);
+	thread->serial = ++tasks->last_serial;
+}
+
+struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
+{
+	struct thread *old = map_get(&tasks->threads, (uint32_t)tid, 0).pointer;
+	if (old && (old->process->pid == pid || pid == -1))
+		return old;
+
+	struct thread *thread = NEW(struct thread);
+	*thread = (struct thread){
+		.tid = tid, .process = process_of(tasks, pid), .serial = ++tasks->last_serial};
+	snprintf(thread->comm, sizeof thread->comm, tid ? ":%d" : "swapper", tid);
+	thread->process->thread_count++;
+	map_slot(&tasks->threads, (uint32_t)tid, 0)->pointer = thread;
+	if (old)
+		free_thread(tasks, old);
+	return thread;
+}
+
+static void apply_comm(struct tasks *tasks, const struct record *record)
+{
+	struct thread *thread = tasks_thread(tasks, record->pid, record->tid);
+	rename_thread(tasks, thread, record->comm);
+	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+		thread->exited =
+			false; /* a thread that calls exec takes over its dead leader's id */
+		thread->process->space.mappings.count = 0;
+		thread->process->generation = ++tasks->last_serial;
+		thread->process->in_exec = true;
+	}
+}
+
+static void apply_fork(struct tasks *tasks, const struct record *record)
+{
+	struct thread *child = tasks_thread(tasks, record->pid, record->tid);
+	const struct thread *parent =
+		map_get(&tasks->threads, (uint32_t)record->parent.tid, 0).pointer;
+	child->exited = false;
+	if (!parent || parent == child)
+		return;
+	if (parent->comm[0] != ':')
+		rename_thread(tasks, child, parent->comm);
+
+	/* perf marks the forks that it makes up for processes which were already running. */
+	if (child->process != parent->process && !(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
+		space_copy(&child->process->space, &parent->process->space);
+		child->process->generation = parent->process->generation;
+	}
+}
+
+static void apply_exit(struct tasks *tasks, const struct record *record)
+{
+	size_t gone =
+		vec_count_up_to(&tasks->departures, time, record->time - MIN(record->time, LINGER));
+	if (record->time && 2 * gone > tasks->departures.count) {
+		for (size_t i = 0; i < gone; i++) {
+			uint32_t tid = (uint32_t)tasks->departures.items[i].tid;
+			struct thread *thread = map_get(&tasks->threads, tid, 0).pointer;
+			/* A leader holds the mappings for threads that no record has named yet. */
+			if (thread && thread->exited &&
+			    (thread->tid != thread->process->pid ||
+			     thread->process->thread_count == 1)) {
+				map_remove(&tasks->threads, tid, 0);
+				free_thread(tasks, thread);
+			}
+		}
+		tasks->departures.count -= gone;
+		memmove(tasks->departures.items, tasks->departures.items + gone,
+			tasks->departures.count * sizeof(struct departure));
+	}
+
+	struct thread *thread = tasks_thread(tasks, record->pid, record->tid);
+	thread->exited = true;
+	vec_push(&tasks->departures, (struct departure){record->tid, record->time});
+	if (record->tid != record->pid) /* its leader may have been waiting for it */
+		vec_push(&tasks->departures, (struct departure){record->pid, record->time});
+}
+
+void tasks_apply(struct tasks *tasks, const struct record *record)
+{
+	if (record->type == PERF_RECORD_COMM)
+		apply_comm(tasks, record);
+	else if (record->type == PERF_RECORD_FORK)
+		apply_fork(tasks, record);
+	else if (record->type == PERF_RECORD_EXIT)
+		apply_exit(tasks, record);
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = {"//anon", "/anon_hugepage", "/dev/zero", "/SYSV",
+					       "[heap]", "[stack",	   "[anon"};
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (text_after(path, prefixes[i]))
+			return true;
+	return !*path;
+}
+
+struct object *tasks_object(struct tasks *tasks, const struct record *record)
+{
+	const struct mmap_record *mmap = &record->mmap;
+	struct object_identity identity = {OBJECT_USER, mmap->path, mmap->build_id, mmap->inode};
+	char jit_path[32];
+	if (record_in_kernel(record)) {
+		identity.kind = OBJECT_KERNEL;
+		identity.path = text_after(mmap->path, KERNEL_OBJECT) ? KERNEL_OBJECT : mmap->path;
+	} else if (is_anonymous(mmap->path)) {
+		snprintf(jit_path, sizeof jit_path, "/tmp/perf-%d.map", record->pid);
+		identity = (struct object_identity){.kind = OBJECT_JIT, .path = jit_path};
+	} else if (text_is(mmap->path, "[vdso]") && mmap->start <= UINT32_MAX) {
+		identity.path = "[vdso32]";
+	}
+	return object_set_get(&tasks->objects, &identity);
+}
+
+void tasks_map(struct tasks *tasks, const struct record *record, struct object *object)
+{
+	const struct mmap_record *mmap = &record->mmap;
+	struct mapping mapping = {
+		.start = mmap->start,
+		.end = mmap->start + MIN(mmap->length, UINT64_MAX - mmap->start),
+		.offset = object->identity.kind == OBJECT_USER ? mmap->offset : mmap->start,
+		.object = object,
+	};
+	if (object->identity.kind == OBJECT_KERNEL) {
+		space_map(&tasks->kernel, mapping);
+		return;
+	}
+	struct process *process = tasks_thread(tasks, record->pid, record->tid)->process;
+	space_map(&process->space, mapping);
+	process->generation = ++tasks->last_serial;
+}
+
+void tasks_release(struct tasks *tasks)
+{
+	map_for_each (entry, &tasks->threads)
+		free_thread(tasks, entry->value.pointer);
+	map_release(&tasks->threads);
+	map_release(&tasks->processes);
+	vec_release(&tasks->departures);
+	space_release(&tasks->kernel);
+	object_set_release(&tasks->objects);
+}

@@ -1,0 +1,18 @@
+/* Files, lines and inline frames from DWARF.
+ *
+ * Asking libdw about one address searches a whole compilation unit. This indexes each unit once,
+ * when an address first falls in it, and answers by binary search after that. */
+#pragma once
+
+#include "base/interner.h"
+#include "object/image.h"
+#include "symbol/place.h"
+
+/* NULL if `image` has no usable DWARF. The result does not depend on `image` staying open. */
+struct debug_info *debug_info_open(const struct image *image);
+void debug_info_free(struct debug_info *info);
+
+/* Appends the frames at a link-time address, innermost first, with their texts in `strings`.
+ * Appends nothing for an address that the DWARF does not cover. */
+void debug_info_lookup(struct debug_info *info, uint64_t address, struct interner *strings,
+		       source_frames *frames);

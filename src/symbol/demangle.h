@@ -1,0 +1,5 @@
+#pragma once
+
+/* A C++ or Rust name as its source has it, without parameters or hash, to be freed.
+ * NULL if `name` is not mangled. */
+char *demangle(const char *name);

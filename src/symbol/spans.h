@@ -1,0 +1,19 @@
+/* Finds the innermost of many nested address ranges. */
+#pragma once
+
+#include "base/vec.h"
+
+#define NO_SPAN UINT32_MAX
+
+struct span {
+	uint64_t start, end;
+	uint32_t value; /* of two ranges with one start, the one with the greater value is inside */
+};
+
+typedef VEC(struct span) span_list;
+
+/* Cuts the ranges into sorted pieces that do not overlap. Call it once, after the last push. */
+void spans_flatten(span_list *spans);
+
+/* The value at `address` in a flattened list, or NO_SPAN. */
+uint32_t spans_find(const span_list *spans, uint64_t address);

@@ -1,0 +1,177 @@
+#include "unwind/rule.h"
+
+#include <dwarf.h>
+
+#include "object/debug_file.h"
+#include "object/dwarf_file.h"
+
+/* An entry point without CFI, as in glibc's loader and in musl, makes its calls this early. */
+enum { ENTRY_STUB_SIZE = 64 };
+
+/* One object's unwind tables. */
+struct cfi {
+	Elf *elf;
+	Dwarf_CFI *eh_frame;
+	struct dwarf_file debug_frame;
+	bool sought_debug_frame;
+};
+
+static const struct rule outermost = {.kind = RULE_OUTERMOST}, missing = {.kind = RULE_MISSING},
+			 no_file = {.kind = RULE_NO_FILE};
+
+static struct cfi *cfi_of(struct rule_cache *cache, const struct object *object,
+			  const struct image *image)
+{
+	vec_extend(&cache->tables, (size_t)object->number + 1);
+	struct cfi **cfi = &cache->tables.items[object->number];
+	if (!*cfi) {
+		*cfi = NEW(struct cfi);
+		(*cfi)->elf = image_elf(image);
+		(*cfi)->eh_frame = (*cfi)->elf ? dwarf_getcfi_elf((*cfi)->elf) : NULL;
+	}
+	return *cfi;
+}
+
+static Dwarf_CFI *debug_frame_of(struct cfi *cfi, const struct object *object,
+				 const struct image *image)
+{
+	if (!cfi->sought_debug_frame &&
+	    !dwarf_file_open(&cfi->debug_frame, image, DWARF_FOR_UNWINDING)) {
+		SCOPED(image) struct image *debug = debug_file_open(image, object->identity.path);
+		if (debug)
+			dwarf_file_open(&cfi->debug_frame, debug, DWARF_FOR_UNWINDING);
+	}
+	cfi->sought_debug_frame = true;
+	return cfi->debug_frame.dwarf ? dwarf_getcfi(cfi->debug_frame.dwarf) : NULL;
+}
+
+static const struct expression *keep_expression(struct arena *arena, const Dwarf_Op *ops,
+						size_t count)
+{
+	struct expression expression = {arena_copy(arena, ops, count * sizeof *ops), count};
+	return arena_copy(arena, &expression, sizeof expression);
+}
+
+static bool is_small(uint64_t offset)
+{
+	return (int64_t)offset == (int32_t)offset;
+}
+
+static struct saved_register condense_register(struct arena *arena, unsigned number,
+					       const Dwarf_Op *ops, size_t count)
+{
+	struct saved_register saved = {.number = (uint8_t)number};
+	if (ops[0].atom == DW_OP_call_frame_cfa && count == 1)
+		return saved;
+	if (ops[0].atom == DW_OP_call_frame_cfa && count == 2 && ops[1].atom == DW_OP_plus_uconst &&
+	    is_small(ops[1].number)) {
+		saved.offset = (int32_t)ops[1].number;
+		return saved;
+	}
+	saved.is_value = ops[count - 1].atom == DW_OP_stack_value || ops[0].atom == DW_OP_regx;
+	saved.expression = keep_expression(arena, ops, count);
+	return saved;
+}
+
+static bool condense_cfa(struct arena *arena, Dwarf_Frame *frame, struct rule *rule)
+{
+	Dwarf_Op *ops;
+	size_t count;
+	if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
+		return false;
+	if (count == 1 && ops->atom == DW_OP_bregx && ops->number < MAX_REGISTERS &&
+	    is_small(ops->number2)) {
+		rule->cfa_register = (uint8_t)ops->number;
+		rule->cfa_offset = (int32_t)ops->number2;
+	} else {
+		rule->cfa_expression = keep_expression(arena, ops, count);
+	}
+	return true;
+}
+
+static const struct rule *condense(struct rule_cache *cache, Dwarf_Frame *frame)
+{
+	const struct arch *arch = cache->arch;
+	bool is_signal;
+	int return_address = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+	if (return_address < 0 || return_address >= arch->register_count)
+		return &missing;
+
+	/* An interrupted caller can be using any register; one that called keeps only some. */
+	uint64_t wanted =
+		is_signal ? UINT64_MAX : arch->callee_saved | BIT(arch->sp) | BIT(return_address);
+	struct saved_register saved[MAX_REGISTERS];
+	struct rule head = {.kind = is_signal ? RULE_SIGNAL : RULE_STEP,
+			    .return_address = (uint8_t)return_address};
+	for (unsigned number = 0; number < arch->register_count; number++) {
+		Dwarf_Op room[3], *ops;
+		size_t count;
+		if (!(wanted & BIT(number)) ||
+		    dwarf_frame_register(frame, (int)number, room, &ops, &count) != 0)
+			continue;
+		bool is_undefined = count == 0 && ops;
+		if (is_undefined && number == head.return_address)
+			return &outermost;
+		bool is_the_cfa = count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+				  ops[1].atom == DW_OP_stack_value;
+		if (count && !(is_the_cfa && number == arch->sp))
+			saved[head.saved_count++] =
+				condense_register(&cache->arena, number, ops, count);
+	}
+	if (!condense_cfa(&cache->arena, frame, &head))
+		return &missing;
+
+	struct rule *rule =
+		arena_allocate(&cache->arena, sizeof head + head.saved_count * sizeof *saved);
+	*rule = head;
+	memcpy(rule->saved, saved, head.saved_count * sizeof *saved);
+	return rule;
+}
+
+static const struct rule *work_out(struct rule_cache *cache, struct object *object, uint64_t offset)
+{
+	const struct image *image = object_image(object);
+	if (!image)
+		return object->identity.kind == OBJECT_JIT ? &missing : &no_file;
+	uint64_t address;
+	if (image->machine != cache->arch->elf_machine || !image->is_64_bit ||
+	    !image_address(image, offset, &address))
+		return &missing;
+
+	struct cfi *cfi = cfi_of(cache, object, image);
+	SCOPED(heap) Dwarf_Frame *frame = NULL;
+	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0)
+		return condense(cache, frame);
+	if (image->entry && address - image->entry < ENTRY_STUB_SIZE)
+		return &outermost;
+	if (dwarf_cfi_addrframe(debug_frame_of(cfi, object, image), address, &frame) == 0)
+		return condense(cache, frame);
+	return &missing;
+}
+
+const struct rule *rule_find(struct rule_cache *cache, struct object *object, uint64_t offset)
+{
+	const struct rule *rule = map_get(&cache->rules, object->number, offset).pointer;
+	if (rule)
+		return rule;
+	rule = work_out(cache, object, offset);
+	/* The file may yet be opened through another process that maps it. */
+	if (rule != &no_file)
+		map_slot(&cache->rules, object->number, offset)->pointer = (void *)rule;
+	return rule;
+}
+
+void rule_cache_release(struct rule_cache *cache)
+{
+	vec_for_each (cfi, &cache->tables) {
+		if (!*cfi)
+			continue;
+		dwarf_file_release(&(*cfi)->debug_frame);
+		dwarf_cfi_end((*cfi)->eh_frame);
+		elf_end((*cfi)->elf);
+		free(*cfi);
+	}
+	vec_release(&cache->tables);
+	map_release(&cache->rules);
+	arena_release(&cache->arena);
+}

@@ -1,0 +1,46 @@
+/* How to get from one instruction's frame to its caller's, boiled down from the CFI. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "object/object.h"
+#include "unwind/expression.h"
+
+enum rule_kind {
+	RULE_STEP,
+	RULE_SIGNAL,	/* as RULE_STEP, but the caller was interrupted and did not call */
+	RULE_OUTERMOST, /* there is no caller */
+	RULE_MISSING,	/* the binary has no CFI for this address */
+	RULE_NO_FILE,
+};
+
+/* The caller's value of one register. Nearly always it is in memory at an offset from the CFA. */
+struct saved_register {
+	uint8_t number;
+	bool is_value; /* the expression gives the value itself, not its address */
+	int32_t offset;
+	const struct expression *expression; /* NULL for the usual case */
+};
+
+struct rule {
+	uint8_t kind;
+	uint8_t return_address; /* the register that holds it once `saved` has been applied */
+	uint8_t saved_count;
+	/* The canonical frame address (CFA) is the caller's stack pointer. */
+	uint8_t cfa_register;
+	int32_t cfa_offset;
+	const struct expression *cfa_expression; /* if set, it replaces the two above */
+	struct saved_register saved[];
+};
+
+/* The rules worked out so far. Set `arch`; the rest starts as zero. For one thread. */
+struct rule_cache {
+	const struct arch *arch;
+	struct map rules;	  /* by object number and offset */
+	VEC(struct cfi *) tables; /* by object number */
+	struct arena arena;
+};
+
+/* Never NULL, and valid until the cache is released. */
+const struct rule *rule_find(struct rule_cache *cache, struct object *object, uint64_t offset);
+void rule_cache_release(struct rule_cache *cache);

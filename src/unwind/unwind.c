@@ -1,0 +1,113 @@
+#include "unwind/unwind.h"
+
+static bool stop(struct unwinding *unwinding, enum stack_end why)
+{
+	unwinding->end = why;
+	return false;
+}
+
+static bool stop_on(struct unwinding *unwinding, enum outcome outcome)
+{
+	return stop(unwinding, outcome == OUTCOME_UNREADABLE ? STACK_COPY_ENDED : STACK_BAD_RULE);
+}
+
+static enum outcome find_cfa(const struct unwinding *unwinding, const struct rule *rule,
+			     uint64_t *cfa)
+{
+	const struct registers *registers = &unwinding->registers;
+	if (rule->cfa_expression)
+		return expression_evaluate(rule->cfa_expression, registers, unwinding->memory, 0,
+					   cfa);
+	*cfa = registers->value[rule->cfa_register] + (uint64_t)rule->cfa_offset;
+	/* A register is unknown when the place where it was saved could not be read. */
+	return register_is_known(registers, rule->cfa_register) ? OUTCOME_OK : OUTCOME_UNREADABLE;
+}
+
+static enum outcome restore(const struct unwinding *unwinding, const struct saved_register *saved,
+			    uint64_t cfa, uint64_t *value)
+{
+	const struct registers *registers = &unwinding->registers;
+	uint64_t address = cfa + (uint64_t)saved->offset;
+	if (saved->expression) {
+		enum outcome outcome = expression_evaluate(saved->expression, registers,
+							   unwinding->memory, cfa, &address);
+		*value = address;
+		if (outcome != OUTCOME_OK || saved->is_value)
+			return outcome;
+	}
+
+	/* An epilogue pops registers without telling the CFI, which leaves their slots just below
+	 * the stack pointer, and their values back in place. */
+	enum { RED_ZONE = 128 };
+	bool was_popped = !unwinding->has_called &&
+			  registers->value[unwinding->arch->sp] - address - 1 < RED_ZONE;
+	if (was_popped && saved->number != unwinding->arch->pc &&
+	    register_is_known(registers, saved->number)) {
+		*value = registers->value[saved->number];
+		return OUTCOME_OK;
+	}
+	return stack_memory_read(unwinding->memory, address, value) ? OUTCOME_OK
+								    : OUTCOME_UNREADABLE;
+}
+
+/* Turns the frame's registers into its caller's, all but the program counter. */
+static enum outcome apply(struct unwinding *unwinding, const struct rule *rule, uint64_t cfa)
+{
+	const struct arch *arch = unwinding->arch;
+	uint64_t values[MAX_REGISTERS];
+	uint64_t known = unwinding->registers.known & arch->callee_saved;
+	if (arch->return_address != arch->pc && !unwinding->has_called)
+		known |= unwinding->registers.known & BIT(arch->return_address);
+
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		const struct saved_register *saved = &rule->saved[i];
+		values[i] = 0;
+		enum outcome outcome = restore(unwinding, saved, cfa, &values[i]);
+		if (outcome == OUTCOME_OK)
+			known |= BIT(saved->number);
+		else if (saved->number == rule->return_address || saved->number == arch->sp)
+			return outcome;
+		else
+			known &= ~BIT(saved->number);
+	}
+
+	unwinding->registers.known = known;
+	register_set(&unwinding->registers, arch->sp, cfa);
+	for (size_t i = 0; i < rule->saved_count; i++)
+		unwinding->registers.value[rule->saved[i].number] = values[i];
+	return known & BIT(rule->return_address) ? OUTCOME_OK : OUTCOME_INVALID;
+}
+
+bool unwind_step(struct unwinding *unwinding, const struct rule *rule)
+{
+	static const enum stack_end ends[] = {
+		[RULE_OUTERMOST] = STACK_WHOLE,
+		[RULE_MISSING] = STACK_NO_RULE,
+		[RULE_NO_FILE] = STACK_NO_FILE,
+	};
+	if (rule->kind > RULE_SIGNAL)
+		return stop(unwinding, ends[rule->kind]);
+
+	const struct arch *arch = unwinding->arch;
+	struct registers *registers = &unwinding->registers;
+	uint64_t callee_sp = registers->value[arch->sp], cfa;
+	enum outcome outcome = find_cfa(unwinding, rule, &cfa);
+	if (outcome == OUTCOME_OK)
+		outcome = apply(unwinding, rule, cfa);
+	if (outcome != OUTCOME_OK)
+		return stop_on(unwinding, outcome);
+
+	/* Stacks grow down. Only a signal can come from another stack, and only a function that has
+	 * called nothing can do without one. */
+	uint64_t sp = registers->value[arch->sp];
+	if (rule->kind == RULE_STEP &&
+	    (sp < callee_sp || (sp == callee_sp && unwinding->has_called)))
+		return stop(unwinding, STACK_BAD_RULE);
+
+	uint64_t pc = registers->value[rule->return_address] & arch->code_address_bits;
+	if (pc == 0) /* how runtimes without CFI for it mark a stack's first frame */
+		return stop(unwinding, unwinding->has_called ? STACK_WHOLE : STACK_BAD_RULE);
+	register_set(registers, arch->pc, pc);
+	unwinding->has_called = rule->kind == RULE_STEP;
+	return true;
+}
