@@ -1,0 +1,134 @@
+#include "cli/command.h"
+
+#include <getopt.h>
+
+#include "base/buffer.h"
+#include "cli/help.h"
+
+/* getopt_long() reports a long flag by this number plus its index. */
+enum { FIRST_LONG_FLAG = 256 };
+
+struct grammar {
+	VEC(struct flag) flags; /* with offsets from the start of the command's settings */
+	VEC(struct option) long_flags;
+	struct buffer letters;
+};
+
+static void grammar_release(struct grammar *grammar)
+{
+	vec_release(&grammar->flags);
+	vec_release(&grammar->long_flags);
+	buffer_release(&grammar->letters);
+}
+
+static void add_flag(struct grammar *grammar, struct flag flag)
+{
+	int argument = !flag.value	      ? no_argument
+		       : flag.value[0] == '[' ? optional_argument
+					      : required_argument;
+	if (flag.letter)
+		buffer_printf(&grammar->letters, "%c%.*s", flag.letter, argument, "::");
+	if (flag.name)
+		vec_push(&grammar->long_flags,
+			 (struct option){flag.name, argument, NULL,
+					 FIRST_LONG_FLAG + (int)grammar->flags.count});
+	vec_push(&grammar->flags, flag);
+}
+
+static void build_grammar(struct grammar *grammar, const struct command *command)
+{
+	buffer_put_text(&grammar->letters, command->wraps_program ? "+:" : ":");
+	add_flag(grammar, (struct flag){.letter = 'h', .name = "help"});
+	for (const struct flag_group *group = command->groups; group && group->flags; group++) {
+		for (const struct flag *flag = group->flags; flag->set; flag++) {
+			add_flag(grammar, *flag);
+			vec_last(&grammar->flags)->offset += group->offset;
+		}
+	}
+	vec_push(&grammar->long_flags, (struct option){0});
+}
+
+static const struct flag *find_flag(const struct grammar *grammar, int code)
+{
+	if (code >= FIRST_LONG_FLAG)
+		return &grammar->flags.items[code - FIRST_LONG_FLAG];
+	vec_for_each (flag, &grammar->flags)
+		if (code && flag->letter == code)
+			return flag;
+	return NULL;
+}
+
+static bool blame_flag(const struct flag *flag, int code, struct error *err)
+{
+	return code >= FIRST_LONG_FLAG ? fail_within(err, "--%s", flag->name)
+				       : fail_within(err, "-%c", flag->letter);
+}
+
+static bool refuse_flag(const struct grammar *grammar, const char *word, struct error *err)
+{
+	const struct flag *flag = find_flag(grammar, optopt);
+	if (flag)
+		return fail(err, flag->value ? "it needs a value" : "it takes no value") ||
+		       blame_flag(flag, optopt, err);
+	if (optopt)
+		return fail(err, "there is no flag -%c", optopt);
+
+	SCOPED(heap) char *name = memory_check(strndup(word, strcspn(word, "=")));
+	struct suggestion suggestion = {.typed = name + strspn(name, "-")};
+	vec_for_each (known, &grammar->flags)
+		suggestion_consider(&suggestion, known->name);
+	if (suggestion.best)
+		return fail(err, "there is no flag %s; did you mean --%s?", name, suggestion.best);
+	return fail(err, "there is no flag %s", name);
+}
+
+static bool parse_flags(const struct command *command, int argc, char **argv, void *settings,
+			bool *wants_help, struct error *err)
+{
+	SCOPED(grammar) struct grammar grammar = {0};
+	build_grammar(&grammar, command);
+	for (int code; (code = getopt_long(argc, argv, buffer_text(&grammar.letters),
+					   grammar.long_flags.items, NULL)) != -1;) {
+		const struct flag *flag = find_flag(&grammar, code);
+		if (!flag)
+			return refuse_flag(&grammar, argv[optind - 1], err);
+		if (!flag->set)
+			return *wants_help = true;
+
+		/* As in perf, the next word is an optional value, unless it could be an operand. */
+		const char *value = optarg;
+		if (flag->value && !value && !command->wraps_program && optind < argc &&
+		    argv[optind][0] != '-')
+			value = argv[optind++];
+		if (!flag->set((char *)settings + flag->offset, value, err))
+			return blame_flag(flag, code, err);
+	}
+	if (optind < argc && !command->takes_operands && !command->wraps_program)
+		return fail(err, "'%s' is not a flag, and %s takes nothing else", argv[optind],
+			    command->name);
+	return true;
+}
+
+char **command_parse(const struct command *command, int argc, char **argv, void *settings)
+{
+	struct error err;
+	bool wants_help = false;
+	if (!parse_flags(command, argc, argv, settings, &wants_help, &err)) {
+		if (!err.remedy[0])
+			error_set_remedy(&err, "see perch %s --help", command->name);
+		exit(command_fail(command, &err));
+	}
+	if (wants_help) {
+		help_for_command(command, stdout);
+		exit(EXIT_SUCCESS);
+	}
+	return argv + optind;
+}
+
+int command_fail(const struct command *command, const struct error *err)
+{
+	note(stderr, "error", "%s", err->cause);
+	if (err->remedy[0])
+		note(stderr, "hint", "%s", err->remedy);
+	return command && command->wraps_program ? EXIT_OWN_FAILURE : EXIT_BAD_INPUT;
+}

@@ -1,0 +1,11 @@
+/* The flags of every command that reads a recording. Their settings are a `struct load_options`. */
+#pragma once
+
+#include "cli/command.h"
+#include "pipeline/load.h"
+
+#define DEFAULT_INPUT ((struct load_options){.path = DEFAULT_FILE, .notes = stderr})
+
+extern const struct flag input_flags[];	 /* -i */
+extern const struct flag naming_flags[]; /* --no-inline, --no-demangle */
+extern const struct flag filter_flags[]; /* --comms, --pid, --time and the rest */

@@ -1,0 +1,40 @@
+/* Tagged, versioned chunks that ride in the payload of FINISHED_ROUND records, which perf skips.
+ *
+ * The chunks of one checkpoint make a parcel. It may be compressed, and is cut into as many records
+ * as it needs. */
+#pragma once
+
+#include <zstd.h>
+
+#include "base/error.h"
+#include "event/record.h"
+
+enum { PARCEL_MAX_SIZE = 256 << 20 };
+
+struct chunk {
+	uint64_t tag, version;
+	struct cursor body;
+};
+
+/* Appends a chunk to `parcel` and empties `body`. */
+void chunk_put(struct buffer *parcel, uint64_t tag, uint64_t version, struct buffer *body);
+
+/* False at the end of the parcel, which has failed if a chunk overhangs it. */
+bool chunk_next(struct cursor *parcel, struct chunk *chunk);
+
+/* Appends the records that carry `parcel`. With a `compressor`, all parcels form one zstd stream.
+ */
+void parcel_wrap(struct buffer *records, const struct buffer *parcel, ZSTD_CCtx *compressor);
+
+/* Zero is valid. */
+struct chunk_reader {
+	struct buffer parcel;
+	bool complete;
+	ZSTD_DCtx *decompressor;
+};
+
+/* Takes in a FINISHED_ROUND record. If that completes a parcel, `parcel` covers it until the next
+ * call; otherwise `parcel` is empty. */
+bool parcel_unwrap(struct chunk_reader *reader, struct raw_record round, struct cursor *parcel,
+		   struct error *err);
+void chunk_reader_release(struct chunk_reader *reader);

@@ -1,0 +1,58 @@
+/* The parts of perf.data that <linux/perf_event.h> does not define. */
+#pragma once
+
+#include <stdint.h>
+
+#define FILE_MAGIC "PERFILE2"
+
+struct file_section {
+	uint64_t offset, size;
+};
+
+/* A pipe's header is only the first two fields. */
+struct file_header {
+	char magic[8];
+	uint64_t size;
+	uint64_t attr_entry_size;
+	struct file_section attrs, data, event_types;
+	uint64_t features[4];
+};
+
+enum { PIPE_HEADER_SIZE = 16 };
+
+/* Records that a recorder makes, not the kernel. */
+enum {
+	RECORD_FIRST_USER_TYPE = 64,
+	RECORD_HEADER_ATTR = 64,
+	RECORD_HEADER_EVENT_TYPE = 65,
+	RECORD_HEADER_TRACING_DATA = 66,
+	RECORD_HEADER_BUILD_ID = 67,
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_AUXTRACE = 71,
+	RECORD_EVENT_UPDATE = 78,
+	RECORD_HEADER_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED2 = 83,
+};
+
+enum { EVENT_UPDATE_NAME = 2 };
+
+enum feature {
+	/* perf reserves this bit. perch sets it while a file is unfinished: the first entry of the
+	 * feature table is then the header of a FINISHED_ROUND that covers the table. */
+	FEATURE_UNFINISHED = 0,
+	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_OS_RELEASE = 4,
+	FEATURE_VERSION = 5,
+	FEATURE_ARCH = 6,
+	FEATURE_CPU_COUNTS = 7,
+	FEATURE_COMMAND_LINE = 11,
+	FEATURE_EVENT_DESCRIPTIONS = 12,
+	FEATURE_GROUPS = 17,
+	FEATURE_COMPRESSION = 27,
+};
+
+/* In a build-id entry's `misc`: byte 20 of the id holds its length. */
+enum { BUILD_ID_HAS_SIZE = 0x8000 };

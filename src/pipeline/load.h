@@ -1,0 +1,28 @@
+/* Reads a recording into a profile. */
+#pragma once
+
+#include "event/event.h"
+#include "profile/filter.h"
+
+struct load_options {
+	const char *path; /* "-" is standard input */
+	bool no_inline, no_demangle;
+	bool no_lines; /* with `no_inline`, this spares reading DWARF */
+	struct filter filter;
+	FILE *notes; /* for warnings; may be NULL */
+
+	/* If set, receives the events' attributes, in the order of profile->events, before the
+	 * first sample is visited. Text input has none. */
+	struct event_list *events;
+	bool events_only; /* stop before the first sample */
+
+	/* If set, gets each sample that the filter keeps, in time order, and the profile gets only
+	 * the frames, stacks and threads. Returning false ends the reading early, without an error.
+	 */
+	bool (*visit)(void *context, const struct profile *profile,
+		      const struct profile_sample *sample);
+	void *context;
+};
+
+/* Adds to `profile`, which the caller releases whatever the result. */
+bool profile_load(struct profile *profile, const struct load_options *options, struct error *err);

@@ -1,0 +1,52 @@
+/* What perch adds to a perf.data: names, how each stack ended, and how the recording went.
+ *
+ * It travels as chunks (perfdata/chunk.h), always ahead of the samples that it is about, so one
+ * pass reads a file or a pipe. docs/file-format.md has the layout. */
+#pragma once
+
+#include "base/error.h"
+#include "perfdata/chunk.h"
+#include "profile/profile.h"
+#include "symbol/symbolizer.h"
+
+/* Recordings store these numbers, so they never change. */
+enum chunk_tag {
+	CHUNK_ABOUT = 1,
+	CHUNK_STRINGS = 2,
+	CHUNK_OBJECT = 3,
+	CHUNK_PLACES = 4,
+	CHUNK_STACK_ENDS = 5,
+	CHUNK_FALLBACK = 6,
+	CHUNK_LABEL = 7,
+	CHUNK_CPU_TIME = 8,
+	CHUNK_FINISHED = 9,
+};
+
+enum { CHUNK_VERSION = 1 };
+enum { ABOUT_CALLERS_ADJUSTED = 1, ABOUT_IN_TIME_ORDER = 2 };
+enum { STACK_END_BITS = 0x3f, STACK_JOINED_BIT = 0x40 };
+
+struct stored_reader {
+	/* Set these; the rest starts as zero. */
+	struct profile *profile; /* gets the provenance */
+	struct object_set *objects;
+	struct symbolizer *symbolizer; /* learns the names */
+
+	bool by_perch; /* if so, the first record of the data has said it */
+	bool callers_adjusted, in_time_order;
+	bool finished; /* the recorder got to the end */
+
+	struct chunk_reader chunks;
+	VEC(const char *) strings;
+	VEC(struct object *) stored_objects;
+	struct buffer ends;
+	size_t next_end;
+};
+
+/* Takes in any FINISHED_ROUND record. False only if it holds damaged chunks. */
+bool stored_read(struct stored_reader *reader, struct raw_record round, struct error *err);
+
+/* Call it for each SAMPLE record, in the order of the file. False if nothing was stored for it. */
+bool stored_next_end(struct stored_reader *reader, enum stack_end *end, bool *joined);
+
+void stored_reader_release(struct stored_reader *reader);

@@ -1,0 +1,120 @@
+#include "pipeline/walker.h"
+
+static struct step locate(struct space *space, uint64_t address)
+{
+	const struct mapping *mapping = space_find(space, address);
+	if (!mapping)
+		return (struct step){address, NULL, address};
+	return (struct step){address, mapping->object, address - mapping->start + mapping->offset};
+}
+
+static void add_step(struct walker *walker, struct process *process, bool in_kernel,
+		     uint64_t address)
+{
+	vec_push(&walker->steps,
+		 locate(in_kernel ? &walker->tasks->kernel : &process->space, address));
+	if (in_kernel)
+		walker->kernel_depth = walker->steps.count;
+}
+
+static enum stack_end follow_chain(struct walker *walker, const struct record *record,
+				   struct process *process)
+{
+	bool in_kernel = record_in_kernel(record), is_caller = false;
+	for (size_t i = 0; i < record->sample.chain_length; i++) {
+		uint64_t word = word_at(record->sample.chain, i);
+		if (word >= PERF_CONTEXT_MAX) {
+			in_kernel = word != PERF_CONTEXT_USER && word != PERF_CONTEXT_GUEST_USER;
+			is_caller = false;
+			continue;
+		}
+		if (walker->steps.count == MAX_STACK_DEPTH)
+			return STACK_TOO_DEEP;
+		add_step(walker, process, in_kernel,
+			 word - (is_caller && word && !walker->callers_adjusted));
+		if (walker->cuts_at_unmapped && is_caller && !in_kernel &&
+		    !vec_last(&walker->steps)->object) {
+			walker->steps.count--;
+			break;
+		}
+		is_caller = true;
+	}
+	return STACK_CHAIN_ENDED;
+}
+
+static enum stack_end unwind_copy(struct walker *walker, const struct record *record,
+				  struct process *process)
+{
+	const struct sample *sample = &record->sample;
+	const struct arch *arch = walker->rules.arch;
+	struct stack_memory memory = {.bytes = sample->stack, .size = sample->stack_size};
+	struct unwinding unwinding = {.arch = arch, .memory = &memory};
+	registers_from_sample(&unwinding.registers, arch, record->event->attr.sample_regs_user,
+			      sample->registers);
+	if (!register_is_known(&unwinding.registers, arch->pc) ||
+	    !register_is_known(&unwinding.registers, arch->sp))
+		return STACK_NOT_RECORDED;
+	memory.start = unwinding.registers.value[arch->sp];
+
+	for (bool is_leaf = true; walker->steps.count < MAX_STACK_DEPTH; is_leaf = false) {
+		struct step step = locate(&process->space, unwind_address(&unwinding));
+		if (step.object || is_leaf) /* a caller that is in no code was never a caller */
+			vec_push(&walker->steps, step);
+		if (!step.object)
+			return STACK_UNMAPPED;
+		if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
+			return STACK_NO_RULE;
+		if (!unwind_step(&unwinding, rule_find(&walker->rules, step.object, step.offset)))
+			return unwinding.end;
+	}
+	return STACK_TOO_DEEP;
+}
+
+/* Inside exec, the user registers are still those of a program that no longer exists. */
+static bool is_between_programs(const struct walker *walker, struct process *process)
+{
+	if (!process->in_exec || walker->steps.count == walker->kernel_depth)
+		return false;
+	if (walker->kernel_depth && !walker->steps.items[walker->kernel_depth].object)
+		return true;
+	process->in_exec = false;
+	return false;
+}
+
+void walker_walk(struct walker *walker, const struct record *record, struct thread *thread)
+{
+	const struct perf_event_attr *attr = &record->event->attr;
+	bool has_stack = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+	bool asked_for_user =
+		attr->sample_type & PERF_SAMPLE_STACK_USER || !attr->exclude_callchain_user;
+	walker->steps.count = walker->kernel_depth = 0;
+	walker->joined = false;
+	walker->end = follow_chain(walker, record, thread->process);
+	if (!walker->steps.count && record_in_kernel(record))
+		add_step(walker, thread->process, true, record->sample.ip);
+
+	if (!has_stack) {
+		walker->end = STACK_NOT_RECORDED;
+	} else if (walker->steps.count == walker->kernel_depth && walker->end != STACK_TOO_DEEP) {
+		if (record->sample.registers && walker->rules.arch)
+			walker->end = unwind_copy(walker, record, thread->process);
+		else if (walker->kernel_depth && asked_for_user && !record->sample.registers)
+			walker->end = STACK_WHOLE; /* a kernel thread, or a task past its last user
+						      frame */
+		else
+			walker->end = STACK_NOT_RECORDED;
+	}
+
+	if (walker->cuts_at_unmapped && is_between_programs(walker, thread->process)) {
+		walker->steps.count = walker->kernel_depth;
+		walker->end = STACK_WHOLE;
+	}
+	if (!walker->steps.count)
+		add_step(walker, thread->process, false, record->sample.ip);
+}
+
+void walker_release(struct walker *walker)
+{
+	rule_cache_release(&walker->rules);
+	vec_release(&walker->steps);
+}

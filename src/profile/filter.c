@@ -1,0 +1,57 @@
+#include "profile/filter.h"
+
+static bool takes_number(const int_list *list, int number)
+{
+	return !list->count || int_list_has(list, number);
+}
+
+static bool takes_text(const text_list *list, const char *text)
+{
+	return !list->count || text_list_has(list, text);
+}
+
+bool filter_takes_frame(const struct filter *filter, const struct profile *profile, uint32_t frame)
+{
+	const struct profile_object *object = object_of_frame(profile, frame);
+	return takes_text(&filter->functions, function_of_frame(profile, frame)->name) &&
+	       (takes_text(&filter->objects, object->name) ||
+		takes_text(&filter->objects, object->path));
+}
+
+static bool takes_leaf(const struct filter *filter, const struct profile *profile,
+		       struct stack stack)
+{
+	for (size_t i = 0; i < stack.depth; i++) {
+		if (filter_takes_frame(filter, profile, stack.frames[i]))
+			return true;
+		if (!profile->frames.items[stack.frames[i]].is_inlined)
+			break;
+	}
+	return false;
+}
+
+enum verdict filter_judge(const struct filter *filter, const struct profile *profile,
+			  const struct profile_sample *sample)
+{
+	if (sample->time < filter->from_time ||
+	    (filter->to_time && sample->time > filter->to_time) ||
+	    !takes_number(&filter->cpus, sample->key.cpu))
+		return SAMPLE_LEFT_OUT;
+
+	const struct profile_thread *thread = &profile->threads.items[sample->key.thread];
+	bool kept = takes_text(&filter->comms, thread->comm) &&
+		    takes_number(&filter->pids, thread->pid) &&
+		    takes_number(&filter->tids, thread->tid) &&
+		    takes_leaf(filter, profile, profile_stack(profile, sample->key.stack));
+	return kept ? SAMPLE_KEPT : SAMPLE_HIDDEN;
+}
+
+void filter_release(struct filter *filter)
+{
+	vec_release(&filter->cpus);
+	vec_release(&filter->pids);
+	vec_release(&filter->tids);
+	text_list_release(&filter->comms);
+	text_list_release(&filter->objects);
+	text_list_release(&filter->functions);
+}

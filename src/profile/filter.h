@@ -1,0 +1,26 @@
+/* Which samples a user wants to see. Zero lets everything through. */
+#pragma once
+
+#include "base/parse.h"
+#include "profile/profile.h"
+
+struct filter {
+	/* These narrow the recording: shares are taken of what is left. */
+	uint64_t from_time, to_time; /* both included; a `to_time` of 0 is no limit */
+	int_list cpus;
+
+	/* These hide samples, as in perf: shares stay those of the whole. */
+	text_list comms;
+	int_list pids, tids;
+	text_list objects, functions; /* matched against the sampled address's frames */
+};
+
+enum verdict { SAMPLE_KEPT, SAMPLE_HIDDEN, SAMPLE_LEFT_OUT };
+
+enum verdict filter_judge(const struct filter *filter, const struct profile *profile,
+			  const struct profile_sample *sample);
+
+/* Whether `objects` and `functions` let this frame through. */
+bool filter_takes_frame(const struct filter *filter, const struct profile *profile, uint32_t frame);
+
+void filter_release(struct filter *filter);

@@ -1,0 +1,101 @@
+#include "profile/profile.h"
+
+#include "base/file.h"
+
+/* Interns the words as a key, and appends `item` to `table` if the key is new. */
+#define ADD_ONCE(keys, table, item, ...)                                                           \
+	({                                                                                         \
+		const uint64_t key_[] = {__VA_ARGS__};                                             \
+		uint32_t index_ = intern(keys, key_, sizeof key_);                                 \
+		if (index_ == (table)->count)                                                      \
+			vec_push(table, item);                                                     \
+		index_;                                                                            \
+	})
+
+const char *profile_text(struct profile *profile, const char *text)
+{
+	return text ? intern_text(&profile->texts, text) : NULL;
+}
+
+uint32_t profile_add_object(struct profile *profile, const char *path, enum code_kind kind,
+			    const struct build_id *build_id)
+{
+	struct profile_object object = {
+		.path = profile_text(profile, path),
+		.name = profile_text(profile, path_base(path)),
+		.build_id = build_id ? *build_id : (struct build_id){0},
+		.kind = kind,
+	};
+	const char *id = profile_text(profile, build_id_text(&object.build_id).text);
+	return ADD_ONCE(&profile->object_keys, &profile->objects, object, (uintptr_t)object.path,
+			(uintptr_t)id);
+}
+
+uint32_t profile_add_function(struct profile *profile, struct function function)
+{
+	function.name = profile_text(profile, function.name);
+	return ADD_ONCE(&profile->function_keys, &profile->functions, function,
+			(uintptr_t)function.name, function.object);
+}
+
+uint32_t profile_add_frame(struct profile *profile, struct frame frame)
+{
+	frame.file = profile_text(profile, frame.file);
+	return ADD_ONCE(&profile->frame_keys, &profile->frames, frame,
+			(uint64_t)frame.function << 32 | frame.line, (uintptr_t)frame.file,
+			frame.offset, frame.is_inlined);
+}
+
+uint32_t profile_add_stack(struct profile *profile, struct stack stack)
+{
+	return intern(&profile->stacks, stack.frames, stack.depth * sizeof *stack.frames);
+}
+
+uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread)
+{
+	thread.comm = profile_text(profile, thread.comm);
+	return ADD_ONCE(&profile->thread_keys, &profile->threads, thread, (uintptr_t)thread.comm,
+			(uint32_t)thread.pid, (uint32_t)thread.tid);
+}
+
+void profile_add_samples(struct profile *profile, const struct profile_sample *sample,
+			 uint64_t count)
+{
+	_Static_assert(sizeof sample->key == 16, "a bucket's key must have no padding");
+	uint32_t index = intern(&profile->bucket_keys, &sample->key, sizeof sample->key);
+	if (index == profile->buckets.count)
+		vec_push(&profile->buckets, (struct bucket){.key = sample->key});
+	profile->buckets.items[index].samples += count;
+	profile->buckets.items[index].period += sample->period;
+
+	struct profile_event *event = &profile->events.items[sample->key.event];
+	event->samples += count;
+	event->period += sample->period;
+	event->unfiltered_period += sample->period;
+
+	if (!profile->first_time || sample->time < profile->first_time)
+		profile->first_time = sample->time;
+	profile->last_time = MAX(profile->last_time, sample->time);
+	if (profile->keeps_timeline)
+		vec_push(&profile->timeline, (struct moment){sample->time, sample->period, index});
+}
+
+void profile_release(struct profile *profile)
+{
+	vec_release(&profile->events);
+	vec_release(&profile->objects);
+	vec_release(&profile->functions);
+	vec_release(&profile->frames);
+	vec_release(&profile->threads);
+	vec_release(&profile->buckets);
+	vec_release(&profile->timeline);
+	provenance_release(&profile->provenance);
+
+	struct interner *interners[] = {&profile->texts,       &profile->stacks,
+					&profile->object_keys, &profile->function_keys,
+					&profile->frame_keys,  &profile->thread_keys,
+					&profile->bucket_keys};
+	for (size_t i = 0; i < COUNT_OF(interners); i++)
+		interner_release(interners[i]);
+	*profile = (struct profile){0};
+}

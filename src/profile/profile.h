@@ -1,0 +1,135 @@
+/* A profile: interned frames and stacks, with their weights. Everything a user looks at is a
+ * function of one. Things refer to each other by their index in the profile's tables, and every
+ * text comes from profile_text(), so equal texts are equal pointers. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/interner.h"
+#include "base/stack_end.h"
+#include "profile/provenance.h"
+
+enum code_kind { CODE_PROGRAM, CODE_LIBRARY, CODE_KERNEL, CODE_JIT, CODE_UNKNOWN };
+
+struct profile_object {
+	const char *path; /* "[unknown]" for addresses in no mapping */
+	const char *name; /* the last part of the path */
+	struct build_id build_id;
+	enum code_kind kind;
+};
+
+/* One name in one object, wherever it was inlined. */
+struct function {
+	const char *name; /* "libfoo.so+0x1a2b" if it is unknown */
+	uint32_t object;
+	bool is_unknown;
+};
+
+struct frame {
+	uint32_t function;
+	uint32_t line;	  /* 0 if unknown */
+	const char *file; /* NULL if unknown */
+	uint64_t offset;  /* in the object's file; an address for kernel and JIT code */
+	uint32_t
+		symbol_offset; /* from the start of the function that the machine code belongs to */
+	bool is_inlined;       /* into the next frame of the stack */
+};
+
+struct stack {
+	const uint32_t *frames; /* leaf first */
+	size_t depth;		/* at least 1 */
+};
+
+/* A thread under one of its names. */
+struct profile_thread {
+	const char *comm;
+	int32_t pid, tid; /* -1 if unknown */
+};
+
+struct profile_event {
+	const char *name;
+	bool counts_time;	    /* its periods are nanoseconds */
+	uint32_t leader;	    /* the index of its group's leader, which may be its own */
+	uint64_t frequency;	    /* the rate asked for, in Hz; 0 if it was sampled by period */
+	uint64_t samples, period;   /* of its buckets */
+	uint64_t unfiltered_period; /* what shares are taken of: it includes what a filter hid */
+};
+
+/* What samples must have in common to be added up. It has no padding, so it can be interned. */
+struct bucket_key {
+	uint32_t stack, thread;
+	int32_t cpu; /* -1 if unknown */
+	uint16_t event;
+	uint8_t end; /* enum stack_end */
+	bool joined; /* the stack's tail came from somewhere other than the sample */
+};
+
+struct bucket {
+	struct bucket_key key;
+	uint64_t samples, period;
+};
+
+/* One sample, for those that need them one by one. */
+struct profile_sample {
+	struct bucket_key key;
+	uint64_t time, period;
+	uint64_t ip; /* the sampled address as the process saw it */
+};
+
+struct moment {
+	uint64_t time, period;
+	uint32_t bucket;
+};
+
+/* Zero is a valid, empty profile. */
+struct profile {
+	VEC(struct profile_event) events;
+	VEC(struct profile_object) objects;
+	VEC(struct function) functions;
+	VEC(struct frame) frames;
+	VEC(struct profile_thread) threads;
+	VEC(struct bucket) buckets;
+
+	bool keeps_timeline;		/* set it before adding samples */
+	VEC(struct moment) timeline;	/* in time order */
+	uint64_t first_time, last_time; /* both 0 if samples have no times */
+
+	struct provenance provenance;
+
+	struct interner texts, stacks;
+	struct interner object_keys, function_keys, frame_keys, thread_keys, bucket_keys;
+};
+
+/* NULL stays NULL. */
+const char *profile_text(struct profile *profile, const char *text);
+
+/* Each returns the index of its argument, adding it if it is new. Texts are copied. */
+uint32_t profile_add_object(struct profile *profile, const char *path, enum code_kind kind,
+			    const struct build_id *build_id);
+uint32_t profile_add_function(struct profile *profile, struct function function);
+uint32_t profile_add_frame(struct profile *profile, struct frame frame);
+uint32_t profile_add_stack(struct profile *profile, struct stack stack);
+uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread);
+
+/* Counts `count` samples whose periods add up to sample->period. */
+void profile_add_samples(struct profile *profile, const struct profile_sample *sample,
+			 uint64_t count);
+
+void profile_release(struct profile *profile);
+
+static inline struct stack profile_stack(const struct profile *profile, uint32_t index)
+{
+	const struct interned *stack = &profile->stacks.values.items[index];
+	return (struct stack){stack->bytes, stack->size / sizeof(uint32_t)};
+}
+
+static inline const struct function *function_of_frame(const struct profile *profile,
+						       uint32_t frame)
+{
+	return &profile->functions.items[profile->frames.items[frame].function];
+}
+
+static inline const struct profile_object *object_of_frame(const struct profile *profile,
+							   uint32_t frame)
+{
+	return &profile->objects.items[function_of_frame(profile, frame)->object];
+}

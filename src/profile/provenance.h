@@ -1,0 +1,41 @@
+/* Where a profile came from, and what went missing on the way. */
+#pragma once
+
+#include "base/vec.h"
+
+/* A step down from what was asked for. */
+struct fallback {
+	const char *step;	/* a key for scripts: "cpu-clock", "user-space-only" */
+	const char *errno_name; /* NULL if no system call failed */
+	const char *text;	/* one line: what was given up, and why */
+};
+
+struct label {
+	int32_t pid; /* -1 for the whole recording */
+	const char *key, *value;
+};
+
+/* Any text may be NULL, for unknown. The texts belong to whoever holds the provenance. */
+struct provenance {
+	const char *command; /* what was profiled, quoted as for a shell */
+	const char *host, *kernel, *arch;
+	const char *sampler;	/* "perf_event" or "ptrace" */
+	const char *call_graph; /* "dwarf", "fp" or "none" */
+	VEC(struct fallback) fallbacks;
+	VEC(struct label) labels;
+
+	uint64_t lost;		 /* samples that the kernel could not deliver */
+	uint64_t throttled;	 /* how often the kernel suspended sampling */
+	uint64_t throttled_time; /* and for how many nanoseconds in all */
+	bool knows_cpu_time;
+	uint64_t cpu_time; /* nanoseconds that the target ran while it was sampled */
+
+	uint64_t skipped; /* records, features and attribute tails of unknown kinds */
+	bool cut_short;	  /* the recording was not finished */
+};
+
+static inline void provenance_release(struct provenance *provenance)
+{
+	vec_release(&provenance->fallbacks);
+	vec_release(&provenance->labels);
+}
