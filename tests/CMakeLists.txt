@@ -1,0 +1,9 @@
+find_library(cmocka_library cmocka REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+add_executable(unit ${unit_sources})
+target_link_libraries(unit PRIVATE core ${cmocka_library})
+
+add_test(NAME all COMMAND /usr/bin/python3 -m pytest --numprocesses auto
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(all PROPERTIES ENVIRONMENT PERCH=$<TARGET_FILE:perch>)

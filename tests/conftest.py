@@ -1,0 +1,80 @@
+"""The folders that tests run in, the rule on skips, and the closing line."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+# Parallel workers inherit all of this from the process that starts them.
+LEADS = "PYTEST_XDIST_WORKER" not in os.environ
+if LEADS:
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    tools = Path(os.environ.get("PERCH_TOOLS", cache / "perch-tools"))
+    os.umask(0o022)
+    os.environ.pop("DEBUGINFOD_URLS", None)
+    os.environ.update(
+        PERCH_TEST_STAGE=tempfile.mkdtemp(prefix="perch-test-", dir="/tmp"),
+        PATH=f"{os.environ['PATH']}:{tools}/conda/bin:{tools}/node_modules/.bin",
+        NODE_PATH=f"{tools}/node_modules",
+        LC_ALL="C.UTF-8",
+        UBSAN_OPTIONS="print_stacktrace=1",
+    )
+
+pytest.register_assert_rewrite("harness")
+import harness  # noqa: E402 (it reads the environment)
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--strict-skips",
+        action="store_true",
+        help="fail a test that skips for want of something that could be installed",
+    )
+
+
+def pytest_sessionstart():
+    if LEADS:
+        if not harness.BUILT_PERCH.exists():
+            raise pytest.UsageError(f"{harness.BUILT_PERCH} is missing: run make")
+        harness.STAGE.chmod(0o755)
+        shutil.copy(harness.BUILT_PERCH, harness.PERCH)
+        harness.PERCH.chmod(0o755)
+
+
+@pytest.fixture(autouse=True)
+def folder(monkeypatch):
+    """The empty folder that the test starts in."""
+    parent = Path(tempfile.mkdtemp(prefix="test-", dir=harness.STAGE))
+    parent.chmod(0o755)
+    for path in (parent / "work", parent / "home"):
+        path.mkdir()
+        if harness.IS_ROOT:
+            os.chown(path, harness.NOBODY.pw_uid, harness.NOBODY.pw_gid)
+    monkeypatch.setenv("PERCH_TEST_HOME", str(parent / "home"))
+    monkeypatch.chdir(parent / "work")
+    return parent / "work"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.skipped and item.config.getoption("strict_skips"):
+        if harness.MACHINE_LACKS not in str(report.longrepr):
+            report.outcome = "failed"
+            report.longrepr = f"this test could have run here: {report.longrepr}"
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if not LEADS:
+        return
+    stats = reporter.stats if reporter else {}
+    passed, skipped = (len(stats.get(outcome, [])) for outcome in ("passed", "skipped"))
+    failed = len(stats.get("failed", [])) + len(stats.get("error", []))
+    if failed:
+        print(f"The tests' files are kept in {harness.STAGE}")
+    else:
+        shutil.rmtree(harness.STAGE, ignore_errors=True)
+    print(f"{passed} passed, {failed} failed, {skipped} skipped")
