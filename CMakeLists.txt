@@ -9,6 +9,11 @@ add_compile_options(
   -Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-truncation
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
+option(PERCH_WERROR "Treat warnings as errors" OFF)
+if(PERCH_WERROR)
+  add_compile_options(-Werror)
+endif()
+
 find_package(Threads REQUIRED)
 set(libraries Threads::Threads m)
 foreach(name dw elf iberty zstd deflate z)
@@ -27,7 +32,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(perch ${cli_sources})
 target_link_libraries(perch PRIVATE core)
 
-option(PERCH_TESTS "Build the unit tests and the programs that the tests run" OFF)
+option(PERCH_TESTS "Build the unit tests" OFF)
 if(PERCH_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,6 +1,7 @@
 # The front door. CMakeLists.txt has the build and CMakePresets.json its variants.
 #
 #   make test PRESET=sanitize TESTS='-k report'
+#   make bench TOPICS='startup size'
 
 PRESET ?= default
 BUILD := $(if $(filter default,$(PRESET)),build,build/$(PRESET))
@@ -9,11 +10,19 @@ PYTHON ?= /usr/bin/python3
 compile = cmake --build $(BUILD) --parallel "$$(nproc)" --target
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all unit test clean
+.PHONY: all demo unit test bench aarch64 clean
 
 all:
 	@test -f $(BUILD)/Makefile || cmake --preset $(PRESET)
 	@$(compile) perch
+
+demo:
+	@scripts/install-packages build demo
+	@$(MAKE) all
+	$(BUILD)/perch record -o build/demo.data -- /usr/bin/python3 tests/programs/interpreter.py 3
+	$(BUILD)/perch report -i build/demo.data --stdio
+	$(BUILD)/perch export -i build/demo.data --format svg -o build/demo.svg
+	@echo "The flame graph is build/demo.svg: open it in a browser."
 
 unit:
 	@grep -qs 'PERCH_TESTS:BOOL=ON' $(BUILD)/CMakeCache.txt && test -f $(BUILD)/Makefile || \
@@ -24,6 +33,17 @@ test:
 	@scripts/install-packages build demo test conda npm
 	@$(MAKE) unit
 	@PERCH=$(BUILD)/perch $(PYTHON) -m pytest --numprocesses auto $(TESTS)
+
+bench:
+	@scripts/install-packages build demo bench
+	@$(MAKE) all
+	@PERCH=$(BUILD)/perch $(PYTHON) -m bench $(TOPICS)
+
+# Links against Debian's arm64 libraries, unpacked into a cache and not installed.
+aarch64:
+	@sysroot=$$(tests/rigs/guest-run --sysroot aarch64 $$(grep -e '-dev$$' scripts/packages/build.txt)) && \
+		PERCH_SYSROOT=$$sysroot cmake --preset aarch64 $(CONFIGURE) >/dev/null
+	@$(MAKE) all PRESET=aarch64
 
 clean:
 	rm -rf build
