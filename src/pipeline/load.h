@@ -26,3 +26,6 @@ struct load_options {
 
 /* Adds to `profile`, which the caller releases whatever the result. */
 bool profile_load(struct profile *profile, const struct load_options *options, struct error *err);
+
+/* What to call the input in a message. */
+const char *load_name(const struct load_options *options);

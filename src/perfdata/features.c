@@ -1,0 +1,148 @@
+#include "perfdata/features.h"
+
+#include "base/escape.h"
+
+enum {
+	FEATURE_DIRECTORY = 24,
+	LAST_PERF_FEATURE = 32,
+	FEATURE_SIMPLEPERF_META = 129,
+};
+
+/* A length, then that many bytes with a NUL among them. */
+static const char *take_text(const struct header *header, struct cursor *body)
+{
+	struct cursor text = cursor_slice(body, header_u32(header, body));
+	return cursor_string(&text);
+}
+
+static const char *keep_text(struct header *header, const char *text)
+{
+	return *text ? intern_text(&header->texts, text) : NULL;
+}
+
+static void read_host(struct header *header, struct cursor *body)
+{
+	header->host = keep_text(header, take_text(header, body));
+}
+
+static void read_kernel(struct header *header, struct cursor *body)
+{
+	header->kernel = keep_text(header, take_text(header, body));
+}
+
+static void read_arch(struct header *header, struct cursor *body)
+{
+	header->arch = keep_text(header, take_text(header, body));
+}
+
+static void read_command(struct header *header, struct cursor *body)
+{
+	SCOPED(buffer) struct buffer line = {0};
+	for (uint32_t words = header_u32(header, body); words && cursor_left(body); words--) {
+		buffer_put_text(&line, line.size ? " " : "");
+		escape_shell(&line, take_text(header, body));
+	}
+	header->command = keep_text(header, buffer_text(&line));
+}
+
+static void read_build_ids(struct header *header, struct cursor *body)
+{
+	while (cursor_left(body)) {
+		struct perf_event_header start;
+		cursor_read(body, &start, sizeof start);
+		uint16_t misc = header->swapped ? __builtin_bswap16(start.misc) : start.misc;
+		uint16_t size = header->swapped ? __builtin_bswap16(start.size) : start.size;
+		struct cursor entry = cursor_slice(body, size - sizeof start);
+		cursor_u32(&entry); /* the machine's pid */
+		const uint8_t *id = cursor_take(&entry, 24);
+		const char *path = cursor_string(&entry);
+		if (entry.failed)
+			return;
+		uint32_t number = intern(&header->built_paths, path, strlen(path));
+		vec_extend(&header->build_ids, (size_t)number + 1);
+		header->build_ids.items[number] = build_id_from(
+			id, misc & BUILD_ID_HAS_SIZE ? id[BUILD_ID_MAX] : BUILD_ID_MAX);
+	}
+}
+
+static void read_event_names(struct header *header, struct cursor *body)
+{
+	struct event_list *events = &header->events;
+	uint32_t count = header_u32(header, body), attr_size = header_u32(header, body);
+	for (uint32_t i = 0; i < count && i < events->all.count; i++) {
+		cursor_take(body, attr_size);
+		uint32_t id_count = header_u32(header, body);
+		const char *name = take_text(header, body);
+		struct cursor ids = cursor_slice(body, 8 * (uint64_t)id_count);
+		if (body->failed)
+			return;
+		struct event *event = event_list_find(events, header_u64(header, &ids));
+		if (*name)
+			event_rename(event ? event : &events->all.items[i], name);
+	}
+}
+
+static void read_groups(struct header *header, struct cursor *body)
+{
+	size_t events = header->events.all.count;
+	for (uint32_t groups = header_u32(header, body); groups && cursor_left(body); groups--) {
+		take_text(header, body);
+		uint32_t leader = header_u32(header, body), size = header_u32(header, body);
+		for (size_t i = leader; !body->failed && i < events && i - leader < size; i++)
+			header->events.all.items[i].leader = leader;
+	}
+}
+
+static void read_directory(struct header *header, struct cursor *body)
+{
+	header->has_parts = true;
+}
+
+/* Each line is "NAME,TYPE,CONFIG", in the order of the events. */
+static void read_simpleperf_names(struct header *header, const char *lines)
+{
+	SCOPED(heap) char *copy = text_copy(lines);
+	char *rest = copy;
+	vec_for_each (event, &header->events.all) {
+		char *line = strsep(&rest, "\n"), *name = strsep(&line, ",");
+		if (name && *name)
+			event_rename(event, name);
+	}
+}
+
+static void read_simpleperf_meta(struct header *header, struct cursor *body)
+{
+	while (cursor_left(body)) {
+		const char *key = cursor_string(body), *value = cursor_string(body);
+		if (text_is(key, "event_type_info"))
+			read_simpleperf_names(header, value);
+	}
+}
+
+static void (*const feature_readers[])(struct header *, struct cursor *) = {
+	[FEATURE_BUILD_ID] = read_build_ids,
+	[FEATURE_HOSTNAME] = read_host,
+	[FEATURE_OS_RELEASE] = read_kernel,
+	[FEATURE_ARCH] = read_arch,
+	[FEATURE_COMMAND_LINE] = read_command,
+	[FEATURE_EVENT_DESCRIPTIONS] = read_event_names,
+	[FEATURE_GROUPS] = read_groups,
+	[FEATURE_DIRECTORY] = read_directory,
+	[FEATURE_SIMPLEPERF_META] = read_simpleperf_meta,
+};
+
+bool feature_is_used(uint64_t feature)
+{
+	return feature < COUNT_OF(feature_readers) && feature_readers[feature];
+}
+
+bool feature_is_known(uint64_t feature)
+{
+	return feature <= LAST_PERF_FEATURE || feature_is_used(feature);
+}
+
+void feature_read(struct header *header, uint64_t feature, struct cursor body)
+{
+	if (feature_is_used(feature))
+		feature_readers[feature](header, &body);
+}

@@ -1,0 +1,214 @@
+#include "perfdata/reader.h"
+
+#include <inttypes.h>
+
+/* The types that Linux 6.18 and its perf define. */
+enum { LAST_KERNEL_RECORD = 21, LAST_USER_RECORD = 84 };
+
+static bool has_magic(struct cursor start, const char *magic)
+{
+	return start.size >= 8 && memcmp(start.base, magic, 8) == 0;
+}
+
+bool reader_recognises(struct source *source)
+{
+	struct cursor start = source_peek(source, 8);
+	return has_magic(start, FILE_MAGIC) || has_magic(start, "PERFFILE");
+}
+
+static bool start_file(struct reader *reader, uint64_t header_size, struct error *err)
+{
+	struct source *source = reader->source;
+	if (!source_make_seekable(source, err))
+		return false;
+	struct file_header file = {0};
+	struct cursor start = source_peek(source, header_size);
+	cursor_read(&start, &file, header_size);
+	if (start.failed)
+		return fail(err, "it ends at offset %zu, inside its header", start.size);
+	if (!header_read_file(reader->header, source, &file, err))
+		return false;
+	if (file.data.offset < header_size || !source_skip(source, file.data.offset))
+		return fail(err,
+			    "its data is said to start at offset %" PRIu64 ", where there is none",
+			    file.data.offset);
+
+	if (file.data.size)
+		reader->end = file.data.offset + MIN(file.data.size, UINT64_MAX - file.data.offset);
+	else if (source_peek(source, 1).size)
+		reader->cut_short = "its recorder never finished it";
+	return true;
+}
+
+bool reader_start(struct reader *reader, struct error *err)
+{
+	struct cursor start = source_peek(reader->source, PIPE_HEADER_SIZE);
+	cursor_take(&start, 8);
+	uint64_t size = cursor_u64(&start);
+	if (start.failed)
+		return fail(err, "it ends at offset %zu, inside its header", start.size);
+
+	reader->is_pipe = size == PIPE_HEADER_SIZE;
+	if (reader->is_pipe)
+		return source_skip(reader->source, size);
+	if (size != sizeof(struct file_header) && size != offsetof(struct file_header, features))
+		return fail(err, "the header is damaged at offset 8: none takes %" PRIu64 " bytes",
+			    size);
+	return start_file(reader, size, err);
+}
+
+static enum read_result stop_early(struct reader *reader, const char *why)
+{
+	reader->cut_short = reader->cut_short ?: why;
+	return READ_END;
+}
+
+static enum read_result next_in_source(struct reader *reader, struct raw_record *raw)
+{
+	struct source *source = reader->source;
+	if (reader->payload && !source_skip(source, reader->payload))
+		return stop_early(reader, "it is truncated");
+	reader->payload = 0;
+	reader->offset = source->offset;
+	if (reader->end && source->offset >= reader->end)
+		return READ_END;
+
+	struct cursor ahead = source_peek(source, sizeof raw->header);
+	if (!ahead.size && !reader->end)
+		return READ_END;
+	cursor_read(&ahead, &raw->header, sizeof raw->header);
+	size_t size = raw->header.size;
+	if (ahead.failed)
+		return stop_early(reader, "it is truncated");
+	if (size < sizeof raw->header || raw->header.type > UINT16_MAX ||
+	    (reader->end && size > reader->end - source->offset))
+		return stop_early(reader, "what follows is not a record");
+
+	ahead = source_peek(source, size);
+	if (ahead.size < size)
+		return stop_early(reader, "it is truncated");
+	raw->bytes = ahead.base;
+	source_advance(source, size);
+	return READ_RECORD;
+}
+
+static bool unpack_more(struct unpacker *unpacker, struct error *err)
+{
+	enum { STEP = 128 << 10 };
+	buffer_consume(&unpacker->bytes, unpacker->at);
+	unpacker->at = 0;
+	ZSTD_outBuffer output = {buffer_room(&unpacker->bytes, STEP), STEP, 0};
+	size_t result = ZSTD_decompressStream(unpacker->context, &output, &unpacker->packed);
+	if (ZSTD_isError(result))
+		return fail(err, "compressed records cannot be unpacked (%s)",
+			    ZSTD_getErrorName(result));
+	unpacker->bytes.size += output.pos;
+	unpacker->total += output.pos;
+	unpacker->has_more = unpacker->packed.pos < unpacker->packed.size || output.pos == STEP;
+	return unpacker->total <= MAX_UNPACKED_SIZE ||
+	       fail(err, "a compressed record unpacks to more than the limit of %d MB",
+		    MAX_UNPACKED_SIZE >> 20);
+}
+
+/* READ_END means that the next compressed record is needed. */
+static enum read_result next_unpacked(struct reader *reader, struct raw_record *raw,
+				      struct error *err)
+{
+	struct unpacker *unpacker = &reader->unpacker;
+	for (;;) {
+		size_t left = unpacker->bytes.size - unpacker->at;
+		if (left >= sizeof raw->header) {
+			raw->bytes = unpacker->bytes.data + unpacker->at;
+			memcpy(&raw->header, raw->bytes, sizeof raw->header);
+			if (raw->header.size < sizeof raw->header ||
+			    raw->header.type == RECORD_COMPRESSED ||
+			    raw->header.type == RECORD_COMPRESSED2) {
+				error_set(err, 0,
+					  "a compressed record holds something else than records");
+				return READ_FAILED;
+			}
+			if (raw->header.size <= left) {
+				unpacker->at += raw->header.size;
+				return READ_RECORD;
+			}
+		}
+		if (!unpacker->has_more)
+			return READ_END;
+		if (!unpack_more(unpacker, err))
+			return READ_FAILED;
+	}
+}
+
+static bool start_unpacking(struct unpacker *unpacker, struct cursor packed, struct error *err)
+{
+	if (packed.failed)
+		return fail(err, "compressed data runs past the end of its record");
+	if (!unpacker->context) {
+		unpacker->context = memory_check(ZSTD_createDCtx());
+		ZSTD_DCtx_setParameter(unpacker->context, ZSTD_d_windowLogMax, MAX_ZSTD_WINDOW_LOG);
+	}
+	unpacker->packed = (ZSTD_inBuffer){packed.base, packed.size, 0};
+	unpacker->has_more = packed.size > 0;
+	unpacker->total = 0;
+	return true;
+}
+
+static bool take_user_record(struct reader *reader, struct raw_record raw, struct error *err)
+{
+	struct header *header = reader->header;
+	struct cursor body =
+		cursor_over(raw.bytes + sizeof raw.header, raw.header.size - sizeof raw.header);
+	switch (raw.header.type) {
+	case RECORD_COMPRESSED:
+		return start_unpacking(&reader->unpacker, body, err);
+	case RECORD_COMPRESSED2:
+		return start_unpacking(&reader->unpacker,
+				       cursor_slice(&body, header_u64(header, &body)), err);
+	case RECORD_AUXTRACE:
+		reader->payload = header_u64(header, &body);
+		return true;
+	case RECORD_HEADER_TRACING_DATA:
+		reader->payload = reader->is_pipe ? header_u32(header, &body) : 0;
+		return true;
+	default:
+		return header_read_record(header, raw, err);
+	}
+}
+
+static bool is_known_type(uint32_t type)
+{
+	return type < RECORD_FIRST_USER_TYPE ? type && type <= LAST_KERNEL_RECORD
+					     : type <= LAST_USER_RECORD;
+}
+
+static enum read_result next_of_any_type(struct reader *reader, struct raw_record *raw,
+					 struct error *err)
+{
+	enum read_result result = next_unpacked(reader, raw, err);
+	if (result == READ_END)
+		result = next_in_source(reader, raw);
+	if (result == READ_END && reader->unpacker.at < reader->unpacker.bytes.size)
+		return stop_early(reader, "its last compressed record is incomplete");
+	return result;
+}
+
+enum read_result reader_next(struct reader *reader, struct raw_record *raw, struct error *err)
+{
+	enum read_result result;
+	while ((result = next_of_any_type(reader, raw, err)) == READ_RECORD) {
+		uint32_t type = raw->header.type;
+		if (!is_known_type(type))
+			reader->skipped++;
+		else if (type < RECORD_FIRST_USER_TYPE || type == RECORD_FINISHED_ROUND)
+			return READ_RECORD;
+		else if (!take_user_record(reader, *raw, err))
+			return READ_FAILED;
+	}
+	return result;
+}
+
+void reader_release(struct reader *reader)
+{
+	ZSTD_freeDCtx(reader->unpacker.context);
+	buffer_release(&reader->unpacker.bytes);
+}

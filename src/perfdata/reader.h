@@ -1,0 +1,51 @@
+/* The records of a perf.data, in the order of the file, whatever they were wrapped in. */
+#pragma once
+
+#include <zstd.h>
+
+#include "perfdata/header.h"
+
+enum {
+	MAX_ZSTD_WINDOW_LOG = 27,      /* what perf's highest level uses */
+	MAX_UNPACKED_SIZE = 512 << 20, /* from one compressed record */
+};
+
+/* All compressed records form one zstd stream, and a record inside may straddle two of them. */
+struct unpacker {
+	ZSTD_DCtx *context;
+	ZSTD_inBuffer packed; /* lies in the source's window */
+	bool has_more;
+	struct buffer bytes;
+	size_t at;
+	uint64_t total; /* from the latest compressed record */
+};
+
+struct reader {
+	/* Set these; the rest starts as zero. */
+	struct source *source;
+	struct header *header;
+
+	bool is_pipe;
+	uint64_t end;	  /* of the data; 0 if it runs to the end of the source */
+	uint64_t offset;  /* of the latest record, or of the compressed one that held it */
+	uint64_t skipped; /* records of unknown types */
+	/* Once the records have ended: why that was too early, or NULL. */
+	const char *cut_short;
+
+	uint64_t payload; /* bytes after the latest record that its size leaves out */
+	struct unpacker unpacker;
+};
+
+enum read_result { READ_RECORD, READ_END, READ_FAILED };
+
+/* Whether the source starts as a perf.data does. */
+bool reader_recognises(struct source *source);
+
+/* Reads the header. Leave this out for a source that holds nothing but records. */
+bool reader_start(struct reader *reader, struct error *err);
+
+/* Gives the next of the kernel's records, or a FINISHED_ROUND; it is valid until the next call.
+ * Records that describe the recording go into the header instead. */
+enum read_result reader_next(struct reader *reader, struct raw_record *raw, struct error *err);
+
+void reader_release(struct reader *reader);

@@ -1,0 +1,184 @@
+#include "pipeline/builder.h"
+
+#include "event/names.h"
+
+void builder_init(struct builder *builder, struct profile *profile,
+		  const struct load_options *options, const struct event_list *events)
+{
+	*builder = (struct builder){
+		.profile = profile,
+		.options = options,
+		.events = events,
+		.symbolizer.skip_dwarf = options->no_inline && options->no_lines,
+		.stored = {profile, &builder->tasks.objects, &builder->symbolizer},
+		.walker = {.tasks = &builder->tasks, .rules.arch = arch_native()},
+		.namer = {profile, &builder->symbolizer, options->no_inline, options->no_demangle},
+	};
+}
+
+void builder_sync_events(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	struct event_list *copies = builder->options->events;
+	vec_extend(&profile->events, builder->events->all.count);
+	vec_for_each (event, &builder->events->all) {
+		SCOPED(heap) char *made_up = event->name ? NULL : event_default_name(&event->attr);
+		struct profile_event *own = &profile->events.items[event->index];
+		own->name = profile_text(profile, event->name ?: made_up);
+		own->counts_time = attr_counts_time(&event->attr);
+		own->leader = event->leader;
+		own->frequency = event->attr.freq ? event->attr.sample_freq : 0;
+		if (copies && copies->all.count == event->index)
+			event_list_add(copies, &event->attr, own->name)->leader = event->leader;
+	}
+}
+
+bool deliver_samples(struct profile *profile, const struct load_options *options,
+		     const struct profile_sample *sample, uint64_t count)
+{
+	enum verdict verdict = filter_judge(&options->filter, profile, sample);
+	if (verdict == SAMPLE_HIDDEN)
+		profile->events.items[sample->key.event].unfiltered_period += sample->period;
+	else if (verdict == SAMPLE_KEPT && options->visit)
+		return options->visit(options->context, profile, sample);
+	else if (verdict == SAMPLE_KEPT)
+		profile_add_samples(profile, sample, count);
+	return true;
+}
+
+static void deliver(struct builder *builder, struct profile_sample *sample,
+		    const struct event *event, uint64_t period)
+{
+	sample->key.event = (uint16_t)event->index;
+	sample->period = period;
+	if (!builder->stopped)
+		builder->stopped = !deliver_samples(builder->profile, builder->options, sample, 1);
+}
+
+/* In leader sampling, each counter that has moved makes a sample that weighs the difference. */
+static void deliver_counts(struct builder *builder, const struct record *record,
+			   struct profile_sample *sample)
+{
+	/* The kernel counts each thread apart if it inherits; perch has added those up. */
+	bool per_thread = record->event->attr.inherit && !builder->stored.by_perch;
+	struct cursor counts = record->sample.counts;
+	struct count count;
+	for (size_t index = record->event->index; sample_next_count(record, &counts, &count);
+	     index++) {
+		const struct event *event = record->event->attr.read_format & PERF_FORMAT_ID
+						    ? event_list_find(builder->events, count.id)
+						    : NULL;
+		if (!event && index >= builder->events->all.count)
+			break;
+		event = event ?: &builder->events->all.items[index];
+		uint64_t thread = per_thread ? (uint32_t)record->tid : 0;
+		uint64_t *total =
+			&map_slot(&builder->totals, count.id, thread << 32 | event->index)->number;
+		/* A total falls only when a new thread takes over an old one's id. */
+		uint64_t period = count.value >= *total ? count.value - *total : count.value;
+		*total = count.value;
+		if (period)
+			deliver(builder, sample, event, period);
+	}
+}
+
+static uint32_t add_thread(struct builder *builder, const struct thread *thread)
+{
+	vec_extend(&builder->threads, thread->serial + 1);
+	uint32_t *known = &builder->threads.items[thread->serial];
+	struct profile_thread named = {thread->comm, thread->process->pid, thread->tid};
+	if (!*known)
+		*known = 1 + profile_add_thread(builder->profile, named);
+	return *known - 1;
+}
+
+static void take_sample(struct builder *builder, const struct record *record)
+{
+	if (builder->profile->events.count < builder->events->all.count)
+		builder_sync_events(builder);
+	struct walker *walker = &builder->walker;
+	struct thread *thread = tasks_thread(&builder->tasks, record->pid, record->tid);
+	walker->callers_adjusted = builder->stored.callers_adjusted;
+	walker_walk(walker, record, thread);
+	stored_next_end(&builder->stored, &walker->end, &walker->joined);
+
+	enum stack_end end;
+	struct profile_sample sample = {
+		.key.stack = namer_add_stack(&builder->namer, walker, record->time, &end),
+		.key.thread = add_thread(builder, thread),
+		.key.cpu = record->cpu,
+		.key.joined = walker->joined,
+		.time = record->time,
+		.ip = record->sample.ip,
+	};
+	sample.key.end = (uint8_t)end;
+	if (record->event->attr.sample_type & PERF_SAMPLE_READ)
+		deliver_counts(builder, record, &sample);
+	else
+		deliver(builder, &sample, record->event, record->sample.period);
+}
+
+/* perf closes a file with totals, which have no time, for the losses that the rings have mostly
+ * told of already. What the hardware drops is another matter. */
+static void take_loss(struct builder *builder, const struct record *record)
+{
+	enum { DROPPED_BY_FILTER = 1 << 15 };
+	if (record->type == PERF_RECORD_LOST)
+		builder->lost_in_rings += record->lost;
+	else if (record->misc & DROPPED_BY_FILTER)
+		return;
+	else if (record->time)
+		builder->lost_in_hardware += record->lost;
+	else
+		builder->lost_in_totals += record->lost;
+	builder->profile->provenance.lost =
+		MAX(builder->lost_in_rings, builder->lost_in_totals) + builder->lost_in_hardware;
+}
+
+static void take_throttle(struct builder *builder, const struct record *record)
+{
+	struct provenance *provenance = &builder->profile->provenance;
+	uint64_t *since = &map_slot(&builder->throttles, record->stream_id, 0)->number;
+	if (record->type == PERF_RECORD_THROTTLE) {
+		provenance->throttled++;
+		*since = record->time;
+	} else {
+		provenance->throttled_time +=
+			*since && *since < record->time ? record->time - *since : 0;
+		*since = 0;
+	}
+}
+
+void builder_take(struct builder *builder, const struct record *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		take_sample(builder, record);
+		break;
+	case PERF_RECORD_MMAP2:
+		tasks_map(&builder->tasks, record, tasks_object(&builder->tasks, record));
+		break;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		take_loss(builder, record);
+		break;
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		take_throttle(builder, record);
+		break;
+	default:
+		tasks_apply(&builder->tasks, record);
+	}
+}
+
+void builder_release(struct builder *builder)
+{
+	map_release(&builder->throttles);
+	map_release(&builder->totals);
+	vec_release(&builder->threads);
+	namer_release(&builder->namer);
+	walker_release(&builder->walker);
+	stored_reader_release(&builder->stored);
+	symbolizer_release(&builder->symbolizer);
+	tasks_release(&builder->tasks);
+}

@@ -1,0 +1,31 @@
+/* Turns the addresses of a stack into the frames of a profile. */
+#pragma once
+
+#include "pipeline/walker.h"
+#include "profile/profile.h"
+#include "symbol/symbolizer.h"
+
+/* The frames that one place stands for. */
+struct named_place {
+	uint32_t first, count; /* in `place_frames`; the count is 0 until it is worked out */
+	bool starts_thread;
+};
+
+struct namer {
+	/* Set these; the rest starts as zero. */
+	struct profile *profile;
+	struct symbolizer *symbolizer;
+	bool no_inline, no_demangle;
+
+	VEC(struct named_place) places; /* by place number */
+	VEC(uint32_t) place_frames;
+	VEC(uint32_t) objects; /* by object number: the profile's index plus one */
+	struct map functions;  /* by mangled name and object: the same */
+	VEC(uint32_t) stack;
+};
+
+/* Returns the index of the walker's latest stack, and says why it ended. */
+uint32_t namer_add_stack(struct namer *namer, const struct walker *walker, uint64_t time,
+			 enum stack_end *end);
+
+void namer_release(struct namer *namer);
