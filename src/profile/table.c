@@ -1,0 +1,162 @@
+#include "profile/table.h"
+
+#include "base/map.h"
+
+/* A row's key has two halves, which are numbered apart: where a sample ran, and in what code. */
+struct builder {
+	const struct profile *profile;
+	const struct table_options *options;
+	struct table *table;
+	struct interner halves;
+	uint32_t *code_of_frame; /* a half's number plus one, NO_ROW, or 0 until it is needed */
+	struct map rows;	 /* from the two halves to an index plus one */
+	VEC(const struct bucket *) last_counted; /* by row, so that recursion counts once */
+};
+
+#define NO_ROW UINT32_MAX
+
+static void builder_release(struct builder *builder)
+{
+	interner_release(&builder->halves);
+	free(builder->code_of_frame);
+	map_release(&builder->rows);
+	vec_release(&builder->last_counted);
+}
+
+/* `value` if rows are told apart by one of `keys`, and otherwise the same for all. */
+static uint64_t part(const struct builder *builder, uint64_t keys, uint64_t value)
+{
+	uint64_t chosen = builder->options->keys ? builder->options->keys : BIT(SORT_FUNCTION);
+	return chosen & keys ? value : 0;
+}
+
+static uint32_t task_half(struct builder *builder, const struct bucket_key *key)
+{
+	const struct profile_thread *thread = &builder->profile->threads.items[key->thread];
+	const uint64_t half[] = {
+		part(builder, BIT(SORT_COMM), (uintptr_t)thread->comm),
+		part(builder, BIT(SORT_PID), (uint32_t)thread->pid),
+		part(builder, BIT(SORT_TID), (uint32_t)thread->tid),
+		part(builder, BIT(SORT_CPU), (uint32_t)key->cpu),
+	};
+	return intern(&builder->halves, half, sizeof half);
+}
+
+static uint32_t code_half(struct builder *builder, uint32_t index)
+{
+	const struct profile *profile = builder->profile;
+	const struct filter *filter = builder->options->frames;
+	if (filter && !filter_takes_frame(filter, profile, index))
+		return NO_ROW;
+
+	const struct frame *frame = &profile->frames.items[index];
+	const uint64_t half[] = {
+		part(builder, BIT(SORT_OBJECT), function_of_frame(profile, index)->object),
+		part(builder, BIT(SORT_FUNCTION), frame->function),
+		part(builder, BIT(SORT_FILE) | BIT(SORT_LINE), (uintptr_t)frame->file),
+		/* Code without lines stays apart by function, rather than making one vast row. */
+		part(builder, BIT(SORT_LINE), frame->file ? frame->line : frame->function),
+	};
+	return intern(&builder->halves, half, sizeof half) + 1;
+}
+
+static void add_row(struct builder *builder, const struct bucket_key *key, uint32_t frame)
+{
+	struct table *table = builder->table;
+	struct row row = {
+		.frame = frame,
+		.thread = key->thread,
+		.cpu = key->cpu,
+		.function = builder->profile->frames.items[frame].function,
+		.is_inlined = true,
+		.cells = arena_allocate(&table->cells, table->events.count * sizeof *row.cells),
+	};
+	vec_push(&table->rows, row);
+	vec_push(&builder->last_counted, NULL);
+}
+
+static void add_bucket(struct builder *builder, const struct bucket *bucket, size_t column)
+{
+	uint32_t task = task_half(builder, &bucket->key);
+	struct stack stack = profile_stack(builder->profile, bucket->key.stack);
+	for (size_t i = 0; i < stack.depth; i++) {
+		uint32_t frame = stack.frames[i], *code = &builder->code_of_frame[frame];
+		if (!*code)
+			*code = code_half(builder, frame);
+		if (*code == NO_ROW)
+			continue;
+		union map_value *slot = map_slot(&builder->rows, task, *code);
+		if (!slot->number) {
+			add_row(builder, &bucket->key, frame);
+			slot->number = builder->table->rows.count;
+		}
+
+		struct row *row = &builder->table->rows.items[slot->number - 1];
+		const struct bucket **last = &builder->last_counted.items[slot->number - 1];
+		row->is_inlined &= builder->profile->frames.items[frame].is_inlined;
+		if (*last == bucket)
+			continue;
+		*last = bucket;
+		row->cells[column].total += bucket->period;
+		row->cells[column].total_samples += bucket->samples;
+		if (i == 0) {
+			row->cells[column].self += bucket->period;
+			row->cells[column].self_samples += bucket->samples;
+		}
+	}
+}
+
+static void choose_events(struct builder *builder)
+{
+	const struct table_options *options = builder->options;
+	vec_push(&builder->table->events, options->event);
+	for (uint32_t i = 0; options->with_group && i < builder->profile->events.count; i++) {
+		const struct profile_event *event = &builder->profile->events.items[i];
+		if (i != options->event && event->leader == options->event &&
+		    (event->samples || event->unfiltered_period))
+			vec_push(&builder->table->events, i);
+	}
+}
+
+static int heaviest_first(const void *left, const void *right, void *context)
+{
+	const struct builder *builder = context;
+	const struct row *a = left, *b = right;
+	bool by_total = builder->options->by_total;
+	for (size_t i = 0; i < builder->table->events.count; i++) {
+		int self = COMPARE(b->cells[i].self, a->cells[i].self);
+		int total = COMPARE(b->cells[i].total, a->cells[i].total);
+		if (self || total)
+			return (by_total && total) || !self ? total : self;
+	}
+	/* Frames are numbered leaf first, so this keeps a chain of equals in the order of calls. */
+	int order = by_total ? COMPARE(b->frame, a->frame) : COMPARE(a->frame, b->frame);
+	if (!order)
+		order = COMPARE(a->thread, b->thread);
+	return order ? order : COMPARE(a->cpu, b->cpu);
+}
+
+struct table table_build(const struct profile *profile, const struct table_options *options)
+{
+	struct table table = {0};
+	SCOPED(builder) struct builder builder = {profile, options, &table};
+	builder.code_of_frame = allocate(profile->frames.count, sizeof *builder.code_of_frame);
+	choose_events(&builder);
+
+	for (size_t column = 0; column < table.events.count; column++)
+		vec_for_each (bucket, &profile->buckets)
+			if (bucket->key.event == table.events.items[column] &&
+			    (!options->takes || options->takes(options->context, profile, bucket)))
+				add_bucket(&builder, bucket, column);
+	if (table.rows.count > 1)
+		qsort_r(table.rows.items, table.rows.count, sizeof *table.rows.items,
+			heaviest_first, &builder);
+	return table;
+}
+
+void table_release(struct table *table)
+{
+	vec_release(&table->events);
+	vec_release(&table->rows);
+	arena_release(&table->cells);
+}

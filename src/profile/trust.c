@@ -1,0 +1,217 @@
+#include "profile/trust.h"
+
+#include "base/units.h"
+#include "profile/quality.h"
+
+/* A flaw in fewer samples than this is stated, but is no cause for alarm. */
+#define NOTABLE_SHARE 0.05
+
+/* The object whose nameless frames are in the most samples, or NULL. */
+static const struct profile_object *least_named_object(const struct profile *profile)
+{
+	struct tally {
+		uint64_t samples;
+		const struct bucket *last_counted;
+	};
+	SCOPED(heap) struct tally *tallies = allocate(profile->objects.count, sizeof *tallies);
+	const struct tally *worst = NULL;
+	vec_for_each (bucket, &profile->buckets) {
+		struct stack stack = profile_stack(profile, bucket->key.stack);
+		for (size_t i = 0; i < stack.depth; i++) {
+			const struct function *function =
+				function_of_frame(profile, stack.frames[i]);
+			struct tally *tally = &tallies[function->object];
+			if (!function->is_unknown || tally->last_counted == bucket)
+				continue;
+			*tally = (struct tally){tally->samples + bucket->samples, bucket};
+			if (!worst || tally->samples > worst->samples)
+				worst = tally;
+		}
+	}
+	return worst ? &profile->objects.items[worst - tallies] : NULL;
+}
+
+/* Takes the contents of `text`. */
+static void add_line(trust_lines *lines, const char *label, bool is_warning, struct buffer *text)
+{
+	vec_push(lines, (struct trust_line){label, text_copy(buffer_text(text)), is_warning});
+	text->size = 0;
+}
+
+static void describe_origin(trust_lines *lines, const struct provenance *provenance)
+{
+	SCOPED(buffer) struct buffer text = {0};
+	if (provenance->command) {
+		buffer_put_text(&text, provenance->command);
+		add_line(lines, "Command", false, &text);
+	}
+	const char *facts[] = {provenance->host, provenance->kernel, provenance->arch};
+	for (size_t i = 0; i < COUNT_OF(facts); i++)
+		if (facts[i] && *facts[i])
+			buffer_printf(&text, "%s%s%s", text.size ? ", " : "",
+				      i == 1 ? "Linux " : "", facts[i]);
+	if (text.size)
+		add_line(lines, "Machine", false, &text);
+}
+
+static void describe_event(trust_lines *lines, const struct profile_event *event)
+{
+	SCOPED(buffer) struct buffer text = {0};
+	buffer_printf(&text, "%s, %s sample%s", event->name, grouped(event->samples).text,
+		      plural(event->samples));
+	if (event->frequency)
+		buffer_printf(&text, " at %s Hz", grouped(event->frequency).text);
+	if (event->counts_time)
+		buffer_printf(&text, ", %s", human_time(event->period).text);
+	else if (event->period != event->samples)
+		buffer_printf(&text, ", %s counted", grouped(event->period).text);
+	if (event->period != event->unfiltered_period)
+		buffer_printf(&text, " (the filter keeps %s)",
+			      percentage(share_of(event->period, event->unfiltered_period)).text);
+	add_line(lines, "Event", false, &text);
+}
+
+static void describe_stacks(trust_lines *lines, const struct quality *quality)
+{
+	SCOPED(buffer) struct buffer text = {0};
+	uint64_t samples = quality->samples, whole = quality->ends[STACK_WHOLE];
+	if (quality->ends[STACK_NOT_RECORDED] == samples) {
+		buffer_put_text(&text, "none were recorded");
+		add_line(lines, "Stacks", false, &text);
+		return;
+	}
+
+	buffer_printf(&text, "%s whole", percentage(share_of(whole, samples)).text);
+	if (quality->joined)
+		buffer_printf(&text, ", %s joined",
+			      percentage(share_of(quality->joined, samples)).text);
+	enum stack_end worst = quality_worst_end(quality);
+	double cut = share_of(samples - whole, samples);
+	if (worst != STACK_WHOLE)
+		buffer_printf(&text, ", %s cut%s: %s", percentage(cut).text,
+			      quality->ends[worst] == samples - whole ? "" : ", most often",
+			      stack_end_text(worst));
+	add_line(lines, "Stacks", cut >= NOTABLE_SHARE, &text);
+}
+
+static void describe_names(trust_lines *lines, const struct profile *profile, double share)
+{
+	const struct profile_object *object = least_named_object(profile);
+	if (!object)
+		return;
+	SCOPED(buffer) struct buffer text = {0};
+	buffer_printf(&text, "%s of samples have a frame without a name, most often in %s",
+		      percentage(share).text,
+		      object->kind == CODE_UNKNOWN ? "no known binary" : object->name);
+	add_line(lines, "Unknown", share >= NOTABLE_SHARE, &text);
+}
+
+static void describe_gaps(trust_lines *lines, const struct provenance *provenance)
+{
+	SCOPED(buffer) struct buffer text = {0};
+	if (provenance->lost) {
+		buffer_printf(&text, "%s sample%s that the kernel could not deliver",
+			      grouped(provenance->lost).text, plural(provenance->lost));
+		add_line(lines, "Lost", true, &text);
+	}
+	if (provenance->throttled) {
+		buffer_printf(&text, "the kernel suspended sampling %s time%s, for %s in all",
+			      grouped(provenance->throttled).text, plural(provenance->throttled),
+			      human_time(provenance->throttled_time).text);
+		add_line(lines, "Throttled", true, &text);
+	}
+	vec_for_each (fallback, &provenance->fallbacks) {
+		const char *words = fallback->text ? fallback->text : fallback->step;
+		buffer_put_text(&text, words ? words : "of an unknown kind");
+		add_line(lines, "Fallback", false, &text);
+	}
+	if (provenance->cut_short) {
+		buffer_put_text(&text, "the recording was not finished, so its end is missing");
+		add_line(lines, "File", true, &text);
+	}
+}
+
+trust_lines trust_describe(const struct profile *profile)
+{
+	trust_lines lines = {0};
+	struct quality quality = quality_of(profile, ALL_EVENTS);
+	describe_origin(&lines, &profile->provenance);
+	vec_for_each (event, &profile->events)
+		if (event->samples || event->unfiltered_period)
+			describe_event(&lines, event);
+	if (quality.samples) {
+		describe_stacks(&lines, &quality);
+		describe_names(&lines, profile, share_of(quality.unknown, quality.samples));
+	}
+	describe_gaps(&lines, &profile->provenance);
+	return lines;
+}
+
+void trust_lines_release(trust_lines *lines)
+{
+	vec_for_each (line, lines)
+		free(line->text);
+	vec_release(lines);
+}
+
+static void put_events(struct json *json, const struct profile *profile)
+{
+	json_open_array(json, "events");
+	vec_for_each (event, &profile->events) {
+		json_open_object(json, NULL);
+		json_string(json, "name", event->name);
+		json_unsigned(json, "samples", event->samples);
+		json_unsigned(json, "period", event->period);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+static void put_stacks(struct json *json, const struct quality *quality)
+{
+	json_real(json, "complete_share", share_of(quality->ends[STACK_WHOLE], quality->samples));
+	json_real(json, "joined_share", share_of(quality->joined, quality->samples));
+	json_open_object(json, "stack_ends");
+	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
+		if (quality->ends[end])
+			json_unsigned(json, stack_end_key(end), quality->ends[end]);
+	json_close_object(json);
+	json_real(json, "mean_depth", share_of(quality->frames, quality->samples));
+}
+
+static void put_fallbacks(struct json *json, const struct provenance *provenance)
+{
+	json_open_array(json, "fallbacks");
+	vec_for_each (fallback, &provenance->fallbacks) {
+		json_open_object(json, NULL);
+		json_string(json, "step", fallback->step);
+		json_string(json, "errno", fallback->errno_name);
+		json_string(json, "text", fallback->text);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+void trust_json(struct json *json, const struct profile *profile)
+{
+	const struct provenance *provenance = &profile->provenance;
+	struct quality quality = quality_of(profile, ALL_EVENTS);
+	const struct profile_object *least_named = least_named_object(profile);
+
+	json_unsigned(json, "samples", quality.samples);
+	put_events(json, profile);
+	json_unsigned(json, "lost", provenance->lost);
+	json_unsigned(json, "throttled", provenance->throttled);
+	json_unsigned(json, "throttled_ns", provenance->throttled_time);
+	put_stacks(json, &quality);
+	json_real(json, "unknown_share", share_of(quality.unknown, quality.samples));
+	json_string(json, "unknown_object", least_named ? least_named->path : NULL);
+	json_string(json, "sampler", provenance->sampler);
+	json_string(json, "call_graph", provenance->call_graph);
+	put_fallbacks(json, provenance);
+	json_bool(json, "cut_short", provenance->cut_short);
+	json_string(json, "command", provenance->command);
+	json_string(json, "host", provenance->host);
+	json_string(json, "kernel", provenance->kernel);
+	json_string(json, "arch", provenance->arch);
+}
