@@ -11,6 +11,9 @@ struct event {
 	char *name;	 /* owned; NULL until something names it */
 	uint32_t index;	 /* its place in the list */
 	uint32_t leader; /* the index of its group's leader, which may be its own */
+	const char
+		*format; /* a tracepoint's, as tracefs prints it; may be NULL, and is not owned */
+	bool is_swapped; /* its samples' raw data is in the other byte order */
 };
 
 /* Zero is a valid, empty list. Adding an event moves the others. */

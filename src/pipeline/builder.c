@@ -16,6 +16,15 @@ void builder_init(struct builder *builder, struct profile *profile,
 	};
 }
 
+static void copy_event(struct event_list *copies, const struct event *event,
+		       struct profile *profile)
+{
+	struct event *copy =
+		event_list_add(copies, &event->attr, profile->events.items[event->index].name);
+	copy->leader = event->leader;
+	copy->format = profile_text(profile, event->format);
+}
+
 void builder_sync_events(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
@@ -26,10 +35,11 @@ void builder_sync_events(struct builder *builder)
 		struct profile_event *own = &profile->events.items[event->index];
 		own->name = profile_text(profile, event->name ?: made_up);
 		own->counts_time = attr_counts_time(&event->attr);
+		own->measures_cpu = own->counts_time || attr_is_cycles(&event->attr);
 		own->leader = event->leader;
 		own->frequency = event->attr.freq ? event->attr.sample_freq : 0;
 		if (copies && copies->all.count == event->index)
-			event_list_add(copies, &event->attr, own->name)->leader = event->leader;
+			copy_event(copies, event, profile);
 	}
 }
 
@@ -110,6 +120,8 @@ static void take_sample(struct builder *builder, const struct record *record)
 		.key.joined = walker->joined,
 		.time = record->time,
 		.ip = record->sample.ip,
+		.record = record,
+		.has_return_addresses = !walker->callers_adjusted,
 	};
 	sample.key.end = (uint8_t)end;
 	if (record->event->attr.sample_type & PERF_SAMPLE_READ)

@@ -48,6 +48,7 @@ struct profile_thread {
 struct profile_event {
 	const char *name;
 	bool counts_time;	    /* its periods are nanoseconds */
+	bool measures_cpu;	    /* it counts cycles or CPU time, whatever its name */
 	uint32_t leader;	    /* the index of its group's leader, which may be its own */
 	uint64_t frequency;	    /* the rate asked for, in Hz; 0 if it was sampled by period */
 	uint64_t samples, period;   /* of its buckets */
@@ -72,7 +73,9 @@ struct bucket {
 struct profile_sample {
 	struct bucket_key key;
 	uint64_t time, period;
-	uint64_t ip; /* the sampled address as the process saw it */
+	uint64_t ip;		     /* the sampled address as the process saw it */
+	const struct record *record; /* what it was made from; NULL for text */
+	bool has_return_addresses;   /* the record's chain does, where frames hold them minus one */
 };
 
 struct moment {

@@ -1,0 +1,99 @@
+#include "view/script.h"
+
+#include "base/units.h"
+#include "cli/input.h"
+
+struct settings {
+	struct load_options input;
+	struct script_style style;
+};
+
+struct printing {
+	struct script script;
+	bool failed;
+	struct error err;
+};
+
+static bool add_fields(void *field, const char *value, struct error *err)
+{
+	return field_choice_parse(field, value, err);
+}
+
+#define FIELD(name) offsetof(struct settings, name)
+
+static const struct flag flags[] = {
+	{'F', "fields", "FIELDS",
+	 "comm,pid,tid,cpu,misc,time,period,event,trace,addr,ip,sym,symoff,dso,srcline; "
+	 "+FIELD adds and -FIELD removes",
+	 add_fields, FIELD(style.fields)},
+	{'G', "hide-call-graph", NULL, "one line for each sample", set_true,
+	 FIELD(style.hide_call_graph)},
+	{0, "max-stack", "DEPTH", "at most this many addresses of a stack (all)", set_count,
+	 FIELD(style.max_stack)},
+	{0, "ns", NULL, "times to the nanosecond", set_true, FIELD(style.nanoseconds)},
+	{0, "reltime", NULL, "times since the first sample", set_true, FIELD(style.relative_time)},
+	{0, "deltatime", NULL, "times since the previous sample", set_true,
+	 FIELD(style.delta_time)},
+	{0, "full-source-path", NULL, "whole paths in srcline", set_true,
+	 FIELD(style.full_source_path)},
+	{0, "no-itrace", NULL, NULL, set_nothing},
+	{0},
+};
+
+static bool print_sample(void *context, const struct profile *profile,
+			 const struct profile_sample *sample)
+{
+	struct printing *printing = context;
+	printing->failed = !script_print(&printing->script, profile, sample, &printing->err);
+	return !printing->failed && !ferror_unlocked(stdout);
+}
+
+static void warn_of_gaps(const struct provenance *provenance)
+{
+	if (provenance->lost)
+		note(stderr, "warning", "the recording lost %s sample%s",
+		     grouped(provenance->lost).text, plural(provenance->lost));
+	if (provenance->throttled)
+		note(stderr, "warning", "the kernel throttled sampling %s time%s, for %s in all",
+		     grouped(provenance->throttled).text, plural(provenance->throttled),
+		     human_time(provenance->throttled_time).text);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	struct settings settings = {DEFAULT_INPUT};
+	command_parse(command, argc, argv, &settings);
+
+	SCOPED(profile) struct profile profile = {0};
+	SCOPED(event_list) struct event_list events = {0};
+	struct printing printing = {{settings.style, stdout, &events}};
+	struct load_options *input = &settings.input;
+	input->no_inline |= settings.style.hide_call_graph;
+	input->no_lines = !field_choice_names(&settings.style.fields, SHOW_SRCLINE);
+	input->events = &events;
+	input->visit = print_sample;
+	input->context = &printing;
+
+	struct error err;
+	bool loaded = profile_load(&profile, input, &err);
+	script_release(&printing.script);
+	filter_release(&input->filter);
+	if (!loaded || printing.failed)
+		return command_fail(command, loaded ? &printing.err : &err);
+	fflush(stdout);
+	warn_of_gaps(&profile.provenance);
+	return EXIT_SUCCESS;
+}
+
+const struct command script_command = {
+	.name = "script",
+	.summary = "Print every sample, as perf script does",
+	.usage = "[flags]",
+	.examples = "perch script\nperch script -F +pid,+srcline\nperch script -G -F time,ip,sym",
+	.groups = (const struct flag_group[]){{"Input", input_flags, FIELD(input)},
+					      {"Output", flags},
+					      {"Names", naming_flags, FIELD(input)},
+					      {"Filters", filter_flags, FIELD(input)},
+					      {0}},
+	.run = run,
+};

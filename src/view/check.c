@@ -1,0 +1,143 @@
+#include "view/check.h"
+
+#include <stdarg.h>
+
+#include "base/escape.h"
+#include "base/units.h"
+
+PRINTF_LIKE(3) static void put_row(struct buffer *out, const char *label, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	buffer_printf(out, "  %-11s", label);
+	escape_terminal(out, text);
+	buffer_put_char(out, '\n');
+}
+
+static void put_stacks(struct buffer *out, const struct check *check)
+{
+	const struct quality *quality = &check->quality;
+	put_row(out, "stacks", "%s whole, %.1f frames deep on average",
+		percentage(check->complete_share).text, check->mean_depth);
+	for (enum stack_end end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
+		if (quality->ends[end])
+			put_row(out, "", "%s cut: %s",
+				percentage(share_of(quality->ends[end], quality->samples)).text,
+				stack_end_text(end));
+	if (quality->joined)
+		put_row(out, "", "%s joined to an earlier stack",
+			percentage(share_of(quality->joined, quality->samples)).text);
+	put_row(out, "unknown", "%s of the samples have a frame without a name",
+		percentage(check->unknown_share).text);
+}
+
+static void put_provenance(struct buffer *out, const struct provenance *provenance)
+{
+	if (provenance->throttled)
+		put_row(out, "throttled", "%s time%s, for %s in all",
+			grouped(provenance->throttled).text, plural(provenance->throttled),
+			human_time(provenance->throttled_time).text);
+	if (provenance->knows_cpu_time)
+		put_row(out, "CPU time", "%s", human_time(provenance->cpu_time).text);
+	if (provenance->sampler)
+		put_row(out, "sampler", "%s", provenance->sampler);
+	vec_for_each (fallback, &provenance->fallbacks)
+		put_row(out, "fallback", "%s", fallback->text);
+	if (provenance->skipped)
+		put_row(out, "skipped", "%s unknown or damaged part%s of the file",
+			grouped(provenance->skipped).text, plural(provenance->skipped));
+	if (provenance->cut_short)
+		put_row(out, "cut short", "the end of the recording is missing");
+}
+
+void check_print(const struct check *check, const struct profile *profile, FILE *stream)
+{
+	SCOPED(buffer) struct buffer out = {0};
+	vec_for_each (problem, &check->problems) {
+		buffer_put_text(&out, "FAIL ");
+		escape_terminal(&out, problem->text);
+		buffer_put_char(&out, '\n');
+	}
+	if (!check->problems.count)
+		buffer_put_text(&out, "OK the recording is usable\n");
+
+	vec_for_each (event, &profile->events)
+		put_row(&out, event == profile->events.items ? "samples" : "", "%s of %s",
+			grouped(event->samples).text, event->name);
+	put_row(&out, "lost", "%s (%s)", grouped(profile->provenance.lost).text,
+		percentage(check->lost_share).text);
+	if (check->quality.samples)
+		put_stacks(&out, check);
+	put_provenance(&out, &profile->provenance);
+	buffer_flush(&out, stream);
+}
+
+static void write_events(struct json *json, const struct profile *profile)
+{
+	json_open_array(json, "events");
+	vec_for_each (event, &profile->events) {
+		json_open_object(json, NULL);
+		json_string(json, "name", event->name);
+		json_unsigned(json, "samples", event->samples);
+		json_unsigned(json, "period", event->period);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+static void write_stacks(struct json *json, const struct check *check)
+{
+	json_real(json, "complete_share", check->complete_share);
+	json_real(json, "unknown_share", check->unknown_share);
+	json_real(json, "joined_share", share_of(check->quality.joined, check->quality.samples));
+	json_real(json, "mean_depth", check->mean_depth);
+	json_open_object(json, "stack_ends");
+	for (enum stack_end end = STACK_WHOLE; end < STACK_END_COUNT; end++)
+		json_unsigned(json, stack_end_key(end), check->quality.ends[end]);
+	json_close_object(json);
+}
+
+static void write_provenance(struct json *json, const struct provenance *provenance)
+{
+	json_unsigned(json, "lost", provenance->lost);
+	json_unsigned(json, "throttled", provenance->throttled);
+	json_unsigned(json, "throttled_ns", provenance->throttled_time);
+	if (provenance->knows_cpu_time)
+		json_unsigned(json, "cpu_time_ns", provenance->cpu_time);
+	else
+		json_null(json, "cpu_time_ns");
+	json_unsigned(json, "skipped", provenance->skipped);
+	json_bool(json, "cut_short", provenance->cut_short);
+	json_string(json, "sampler", provenance->sampler);
+	json_string(json, "call_graph", provenance->call_graph);
+	json_open_array(json, "fallbacks");
+	vec_for_each (fallback, &provenance->fallbacks) {
+		json_open_object(json, NULL);
+		json_string(json, "step", fallback->step);
+		json_string(json, "errno", fallback->errno_name);
+		json_string(json, "text", fallback->text);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+void check_write_json(const struct check *check, const struct profile *profile, struct json *json)
+{
+	json_bool(json, "passed", !check->problems.count);
+	json_open_array(json, "problems");
+	vec_for_each (problem, &check->problems) {
+		json_open_object(json, NULL);
+		json_string(json, "key", problem->key);
+		json_string(json, "text", problem->text);
+		json_close_object(json);
+	}
+	json_close_array(json);
+	json_unsigned(json, "samples", check->quality.samples);
+	write_events(json, profile);
+	write_stacks(json, check);
+	json_real(json, "lost_share", check->lost_share);
+	write_provenance(json, &profile->provenance);
+}

@@ -1,0 +1,10 @@
+/* The result of a check, for people and for scripts. */
+#pragma once
+
+#include "analysis/check.h"
+#include "base/json.h"
+
+void check_print(const struct check *check, const struct profile *profile, FILE *stream);
+
+/* Writes its members into an object that is open. */
+void check_write_json(const struct check *check, const struct profile *profile, struct json *json);

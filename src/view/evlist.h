@@ -1,0 +1,19 @@
+/* The events of a recording, in the layout of `perf evlist`. */
+#pragma once
+
+#include <stdio.h>
+
+#include "event/event.h"
+
+struct evlist_style {
+	bool verbose; /* every attribute that is set */
+	bool frequency;
+	bool groups;
+	bool trace_fields;
+};
+
+/* Every event must have a name. */
+void evlist_print(const struct event_list *events, const struct evlist_style *style, FILE *stream);
+
+/* The same facts as `verbose` gives. */
+void evlist_print_json(const struct event_list *events, FILE *stream);

@@ -1,0 +1,44 @@
+/* Which fields `script` prints: perf's -F. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/error.h"
+
+enum script_field {
+	SHOW_COMM = 1 << 0,
+	SHOW_PID = 1 << 1,
+	SHOW_TID = 1 << 2,
+	SHOW_CPU = 1 << 3,
+	SHOW_MISC = 1 << 4,
+	SHOW_TIME = 1 << 5,
+	SHOW_PERIOD = 1 << 6,
+	SHOW_EVENT = 1 << 7,
+	SHOW_TRACE = 1 << 8,
+	SHOW_ADDR = 1 << 9,
+	SHOW_IP = 1 << 10,
+	SHOW_SYM = 1 << 11,
+	SHOW_SYMOFF = 1 << 12,
+	SHOW_DSO = 1 << 13,
+	SHOW_SRCLINE = 1 << 14,
+};
+
+enum event_class { CLASS_HARDWARE, CLASS_SOFTWARE, CLASS_TRACE, CLASS_RAW, CLASS_COUNT };
+
+/* Zero means perf's defaults. */
+struct field_choice {
+	struct field_change {
+		bool replaces_defaults;
+		unsigned added, removed;
+	} classes[CLASS_COUNT];
+};
+
+/* Takes in one -F: "[CLASS:]FIELD,...", or the same with + or - before every field. */
+bool field_choice_parse(struct field_choice *choice, const char *text, struct error *err);
+
+/* Whether the field was asked for by name, for any class of event. */
+bool field_choice_names(const struct field_choice *choice, enum script_field field);
+
+/* The fields to print for an event. False if it lacks one that was asked for by name. */
+bool field_choice_resolve(const struct field_choice *choice, const struct perf_event_attr *attr,
+			  unsigned *fields, struct error *err);
