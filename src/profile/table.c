@@ -3,12 +3,16 @@
 #include "base/map.h"
 
 /* A row's key has two halves, which are numbered apart: where a sample ran, and in what code. */
+struct half {
+	uint64_t parts[4];
+};
+
 struct builder {
 	const struct profile *profile;
 	const struct table_options *options;
 	struct table *table;
 	struct interner halves;
-	uint32_t *code_of_frame; /* a half's number plus one, NO_ROW, or 0 until it is needed */
+	uint32_t *code_of_frame; /* a half's number, NO_ROW, or 0 until it is needed */
 	struct map rows;	 /* from the two halves to an index plus one */
 	VEC(const struct bucket *) last_counted; /* by row, so that recursion counts once */
 };
@@ -24,40 +28,50 @@ static void builder_release(struct builder *builder)
 }
 
 /* `value` if rows are told apart by one of `keys`, and otherwise the same for all. */
-static uint64_t part(const struct builder *builder, uint64_t keys, uint64_t value)
+static uint64_t part(const struct table_options *options, uint64_t keys, uint64_t value)
 {
-	uint64_t chosen = builder->options->keys ? builder->options->keys : BIT(SORT_FUNCTION);
-	return chosen & keys ? value : 0;
+	return (options->keys ? options->keys : BIT(SORT_FUNCTION)) & keys ? value : 0;
 }
 
-static uint32_t task_half(struct builder *builder, const struct bucket_key *key)
+static struct half task_half(const struct profile *profile, const struct table_options *options,
+			     uint32_t index, int32_t cpu)
 {
-	const struct profile_thread *thread = &builder->profile->threads.items[key->thread];
-	const uint64_t half[] = {
-		part(builder, BIT(SORT_COMM), (uintptr_t)thread->comm),
-		part(builder, BIT(SORT_PID), (uint32_t)thread->pid),
-		part(builder, BIT(SORT_TID), (uint32_t)thread->tid),
-		part(builder, BIT(SORT_CPU), (uint32_t)key->cpu),
-	};
-	return intern(&builder->halves, half, sizeof half);
+	const struct profile_thread *thread = &profile->threads.items[index];
+	return (struct half){{
+		part(options, BIT(SORT_COMM), (uintptr_t)thread->comm),
+		part(options, BIT(SORT_PID), (uint32_t)thread->pid),
+		part(options, BIT(SORT_TID), (uint32_t)thread->tid),
+		part(options, BIT(SORT_CPU), (uint32_t)cpu),
+	}};
 }
 
-static uint32_t code_half(struct builder *builder, uint32_t index)
+static struct half code_half(const struct profile *profile, const struct table_options *options,
+			     uint32_t index)
 {
-	const struct profile *profile = builder->profile;
-	const struct filter *filter = builder->options->frames;
-	if (filter && !filter_takes_frame(filter, profile, index))
-		return NO_ROW;
-
 	const struct frame *frame = &profile->frames.items[index];
-	const uint64_t half[] = {
-		part(builder, BIT(SORT_OBJECT), function_of_frame(profile, index)->object),
-		part(builder, BIT(SORT_FUNCTION), frame->function),
-		part(builder, BIT(SORT_FILE) | BIT(SORT_LINE), (uintptr_t)frame->file),
+	return (struct half){{
+		part(options, BIT(SORT_OBJECT), function_of_frame(profile, index)->object),
+		part(options, BIT(SORT_FUNCTION), frame->function),
+		part(options, BIT(SORT_FILE) | BIT(SORT_LINE), (uintptr_t)frame->file),
 		/* Code without lines stays apart by function, rather than making one vast row. */
-		part(builder, BIT(SORT_LINE), frame->file ? frame->line : frame->function),
-	};
-	return intern(&builder->halves, half, sizeof half) + 1;
+		part(options, BIT(SORT_LINE), frame->file ? frame->line : frame->function),
+	}};
+}
+
+static bool same_half(struct half a, struct half b)
+{
+	return memcmp(&a, &b, sizeof a) == 0;
+}
+
+static bool takes_frame(const struct profile *profile, const struct table_options *options,
+			uint32_t frame)
+{
+	return !options->frames || filter_takes_frame(options->frames, profile, frame);
+}
+
+static uint32_t number_half(struct builder *builder, struct half half)
+{
+	return intern(&builder->halves, &half, sizeof half) + 1;
 }
 
 static void add_row(struct builder *builder, const struct bucket_key *key, uint32_t frame)
@@ -77,12 +91,14 @@ static void add_row(struct builder *builder, const struct bucket_key *key, uint3
 
 static void add_bucket(struct builder *builder, const struct bucket *bucket, size_t column)
 {
-	uint32_t task = task_half(builder, &bucket->key);
-	struct stack stack = profile_stack(builder->profile, bucket->key.stack);
+	const struct profile *profile = builder->profile;
+	const struct table_options *options = builder->options;
+	uint32_t task = number_half(builder, task_half(profile, options, bucket->key.thread, bucket->key.cpu));
+	struct stack stack = profile_stack(profile, bucket->key.stack);
 	for (size_t i = 0; i < stack.depth; i++) {
 		uint32_t frame = stack.frames[i], *code = &builder->code_of_frame[frame];
 		if (!*code)
-			*code = code_half(builder, frame);
+			*code = takes_frame(profile, options, frame) ? number_half(builder, code_half(profile, options, frame)) : NO_ROW;
 		if (*code == NO_ROW)
 			continue;
 		union map_value *slot = map_slot(&builder->rows, task, *code);
@@ -93,7 +109,7 @@ static void add_bucket(struct builder *builder, const struct bucket *bucket, siz
 
 		struct row *row = &builder->table->rows.items[slot->number - 1];
 		const struct bucket **last = &builder->last_counted.items[slot->number - 1];
-		row->is_inlined &= builder->profile->frames.items[frame].is_inlined;
+		row->is_inlined &= profile->frames.items[frame].is_inlined;
 		if (*last == bucket)
 			continue;
 		*last = bucket;
@@ -159,4 +175,19 @@ void table_release(struct table *table)
 	vec_release(&table->events);
 	vec_release(&table->rows);
 	arena_release(&table->cells);
+}
+
+bool row_holds(const struct row *row, const struct profile *profile,
+	       const struct table_options *options, const struct bucket *bucket, bool as_self)
+{
+	if (!same_half(task_half(profile, options, row->thread, row->cpu),
+		       task_half(profile, options, bucket->key.thread, bucket->key.cpu)))
+		return false;
+	struct half code = code_half(profile, options, row->frame);
+	struct stack stack = profile_stack(profile, bucket->key.stack);
+	for (size_t i = 0; i < (as_self ? 1 : stack.depth); i++)
+		if (same_half(code, code_half(profile, options, stack.frames[i])) &&
+		    takes_frame(profile, options, stack.frames[i]))
+			return true;
+	return false;
 }

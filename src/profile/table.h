@@ -56,3 +56,7 @@ struct table {
 
 struct table table_build(const struct profile *profile, const struct table_options *options);
 void table_release(struct table *table);
+
+/* Whether a bucket that the table took counts in the row's total, or in its self weight. */
+bool row_holds(const struct row *row, const struct profile *profile,
+	       const struct table_options *options, const struct bucket *bucket, bool as_self);

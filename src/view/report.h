@@ -1,0 +1,33 @@
+/* A profile's tables, as text or as JSON. */
+#pragma once
+
+#include "profile/table.h"
+#include "view/chains.h"
+
+/* Totals are what perf calls children. */
+enum totals { TOTALS_SECOND, TOTALS_FIRST, TOTALS_HIDDEN };
+
+/* As a limit: what fits a screen in text, and everything in JSON. */
+#define NO_LIMIT_GIVEN (-1.0)
+
+typedef VEC(enum sort_key) sort_keys;
+
+struct report_options {
+	sort_keys keys; /* in the order of their columns; not empty */
+	enum totals totals;
+	double limit;	    /* rows with a smaller share are left out */
+	struct filter rows; /* its objects and functions choose rows */
+	bool relative;	    /* shares are of what the filter kept, not of the whole */
+	bool no_group;	    /* each event of a group gets its own table */
+	bool show_samples, show_period, full_paths;
+	bool quiet;	       /* nothing but rows */
+	bool colour;	       /* the stream is a terminal that wants it */
+	const char *separator; /* between columns, in place of padding; may be NULL */
+	struct chain_options chains;
+};
+
+/* Adds the keys in "comm,sym" to `keys`. */
+bool sort_keys_parse(const char *text, sort_keys *keys, struct error *err);
+
+void report_text(const struct profile *profile, const struct report_options *options, FILE *stream);
+void report_json(const struct profile *profile, const struct report_options *options, FILE *stream);

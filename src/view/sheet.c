@@ -1,0 +1,238 @@
+#include "view/sheet.h"
+
+#include <math.h>
+
+#include "base/file.h"
+
+static const struct {
+	const char *name, *alias, *title;
+} known_keys[SORT_KEY_COUNT] = {
+	[SORT_COMM] = {"comm", "command", "Command"},
+	[SORT_PID] = {"pid", "tgid", "Process"},
+	[SORT_TID] = {"tid", "thread", "Thread"},
+	[SORT_CPU] = {"cpu", "cpu", "CPU"},
+	[SORT_OBJECT] = {"dso", "object", "Object"},
+	[SORT_FUNCTION] = {"sym", "symbol", "Function"},
+	[SORT_FILE] = {"srcfile", "file", "File"},
+	[SORT_LINE] = {"srcline", "line", "Line"},
+};
+
+static uint64_t bits_of(const sort_keys *keys)
+{
+	uint64_t bits = 0;
+	vec_for_each (key, keys)
+		bits |= BIT(*key);
+	return bits;
+}
+
+bool sort_keys_parse(const char *text, sort_keys *keys, struct error *err)
+{
+	SCOPED(text_list) text_list names = {0};
+	split_list(text, &names);
+	vec_for_each (name, &names) {
+		enum sort_key key = 0;
+		while (key < SORT_KEY_COUNT && strcasecmp(*name, known_keys[key].name) != 0 &&
+		       strcasecmp(*name, known_keys[key].alias) != 0)
+			key++;
+		if (key == SORT_KEY_COUNT)
+			return fail(err, "there is no sort key '%s'", *name) ||
+			       advise(err, "choose from comm, pid, tid, cpu, dso, sym, srcfile "
+					   "and srcline");
+		if (!(bits_of(keys) & BIT(key)))
+			vec_push(keys, key);
+	}
+	return names.count || fail(err, "the list is empty");
+}
+
+const char *sort_key_title(enum sort_key key)
+{
+	return known_keys[key].title;
+}
+
+bool event_has_sheet(const struct profile *profile, const struct report_options *options,
+		     uint32_t event)
+{
+	const struct profile_event *own = &profile->events.items[event];
+	return own->samples && (options->no_group || own->leader == event ||
+				!profile->events.items[own->leader].samples);
+}
+
+struct sheet sheet_build(const struct profile *profile, const struct report_options *options,
+			 uint32_t event)
+{
+	struct table_options wanted = {
+		.event = event,
+		.with_group = !options->no_group,
+		.keys = bits_of(&options->keys),
+		.by_total = options->totals == TOTALS_FIRST,
+		.frames = &options->rows,
+	};
+	struct sheet sheet = {profile, options, wanted, table_build(profile, &wanted)};
+	if (options->totals != TOTALS_HIDDEN)
+		return sheet;
+
+	size_t kept = 0;
+	vec_for_each (row, &sheet.table.rows) {
+		uint64_t samples = 0;
+		for (size_t cell = 0; cell < sheet.table.events.count; cell++)
+			samples += row->cells[cell].self_samples;
+		if (samples)
+			sheet.table.rows.items[kept++] = *row;
+	}
+	sheet.table.rows.count = kept;
+	return sheet;
+}
+
+void sheet_release(struct sheet *sheet)
+{
+	table_release(&sheet->table);
+}
+
+const struct profile_event *sheet_event(const struct sheet *sheet, size_t cell)
+{
+	return &sheet->profile->events.items[sheet->table.events.items[cell]];
+}
+
+uint64_t sheet_whole(const struct sheet *sheet, size_t cell)
+{
+	const struct profile_event *event = sheet_event(sheet, cell);
+	return sheet->options->relative ? event->period : event->unfiltered_period;
+}
+
+double sheet_row_share(const struct sheet *sheet, const struct row *row)
+{
+	double largest = 0;
+	for (size_t i = 0; i < sheet->table.events.count; i++) {
+		const struct cell *cell = &row->cells[i];
+		uint64_t weight = sheet->options->totals == TOTALS_HIDDEN ? cell->self : cell->total;
+		largest = MAX(largest, share_of(weight, sheet_whole(sheet, i)));
+	}
+	return largest;
+}
+
+/* Whether `word` is one of the parts of a name such as "cpu_core/cycles/" or "cycles:u". */
+static bool name_has_part(const char *name, const char *word)
+{
+	for (size_t length; *name; name += length + (name[length] != '\0')) {
+		length = strcspn(name, "/:,");
+		if (length == strlen(word) && strncasecmp(name, word, length) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool find_cell(const struct sheet *sheet, const char *name, const char *alias, size_t *cell)
+{
+	for (*cell = 0; *cell < sheet->table.events.count; ++*cell)
+		if (name_has_part(sheet_event(sheet, *cell)->name, name) ||
+		    name_has_part(sheet_event(sheet, *cell)->name, alias))
+			return true;
+	return false;
+}
+
+static bool find_ipc_cells(const struct sheet *sheet, size_t *instructions, size_t *cycles)
+{
+	return find_cell(sheet, "instructions", "inst_retired", instructions) &&
+	       find_cell(sheet, "cycles", "cpu-cycles", cycles);
+}
+
+bool sheet_has_ipc(const struct sheet *sheet)
+{
+	size_t instructions, cycles;
+	return find_ipc_cells(sheet, &instructions, &cycles);
+}
+
+double sheet_ipc(const struct sheet *sheet, const struct row *row)
+{
+	size_t instructions, cycles;
+	if (!find_ipc_cells(sheet, &instructions, &cycles))
+		return NAN;
+	const struct cell *done = &row->cells[instructions], *spent = &row->cells[cycles];
+	if (sheet->options->totals == TOTALS_FIRST)
+		return spent->total ? share_of(done->total, spent->total) : NAN;
+	return spent->self ? share_of(done->self, spent->self) : NAN;
+}
+
+/* "ID:NAME", with the last name that the task had. */
+static void put_task(struct buffer *out, const struct profile *profile, int32_t id,
+		     const char *name)
+{
+	vec_for_each (thread, &profile->threads)
+		if (thread->tid == id)
+			name = thread->comm;
+	buffer_printf(out, "%d:%s", id, name);
+}
+
+static void put_source(struct buffer *out, const struct sheet *sheet, const struct row *row,
+		       bool with_line)
+{
+	const struct frame *frame = &sheet->profile->frames.items[row->frame];
+	if (frame->file)
+		buffer_put_text(out, sheet->options->full_paths ? frame->file
+								: path_base(frame->file));
+	else
+		buffer_put_text(out, "??");
+	if (with_line && frame->file)
+		buffer_printf(out, ":%u", frame->line);
+	else if (with_line && !(sheet->table_options.keys & BIT(SORT_FUNCTION)))
+		buffer_printf(out, " (%s)", function_of_frame(sheet->profile, row->frame)->name);
+}
+
+void sheet_put_key(struct buffer *out, const struct sheet *sheet, const struct row *row,
+		   enum sort_key key)
+{
+	const struct profile *profile = sheet->profile;
+	const struct profile_thread *thread = &profile->threads.items[row->thread];
+	switch (key) {
+	case SORT_COMM:
+		buffer_put_text(out, thread->comm);
+		break;
+	case SORT_PID:
+	case SORT_TID:
+		put_task(out, profile, key == SORT_PID ? thread->pid : thread->tid, thread->comm);
+		break;
+	case SORT_CPU:
+		if (row->cpu < 0)
+			buffer_put_text(out, "[unknown]");
+		else
+			buffer_printf(out, "%d", row->cpu);
+		break;
+	case SORT_OBJECT:
+		buffer_put_text(out, object_of_frame(profile, row->frame)->name);
+		break;
+	case SORT_FUNCTION:
+		buffer_put_text(out, function_of_frame(profile, row->frame)->name);
+		buffer_put_text(out, row->is_inlined ? " (inlined)" : "");
+		break;
+	default:
+		put_source(out, sheet, row, key == SORT_LINE);
+	}
+}
+
+struct row_in_sheet {
+	const struct sheet *sheet;
+	const struct row *row;
+};
+
+static bool is_in_row(const void *context, const struct profile *profile,
+		      const struct bucket *bucket)
+{
+	const struct row_in_sheet *in = context;
+	return row_holds(in->row, profile, &in->sheet->table_options, bucket,
+			 in->sheet->options->totals == TOTALS_HIDDEN);
+}
+
+struct tree sheet_tree(const struct sheet *sheet, const struct row *row, enum direction direction)
+{
+	/* Self samples call nothing, so as in perf the tree then shows the way down to them. */
+	bool only_leaves = sheet->options->totals == TOTALS_HIDDEN && direction == CALLEES;
+	struct tree_options options = {
+		.event = sheet->table_options.event,
+		.inverted = direction == CALLERS,
+		.rooted = sheet->table_options.keys & BIT(SORT_FUNCTION) && !only_leaves,
+		.root = row->function,
+		.takes = is_in_row,
+		.context = &(struct row_in_sheet){sheet, row},
+	};
+	return tree_build(sheet->profile, &options);
+}
