@@ -18,7 +18,8 @@ static bool set_time_range(void *field, const char *value, struct error *err)
 const struct flag input_flags[] = {
 	{'i', "input", "FILE", "the recording; - is standard input (" DEFAULT_FILE ")", set_text,
 	 FIELD(path)},
-	{'f', "force", NULL, NULL, set_nothing},
+	{'f', "force", NULL, "use the binaries here even if they may not be the recorded ones",
+	 set_true, FIELD(trusts_paths)},
 	{0},
 };
 

@@ -1,10 +1,5 @@
 #include "event/record.h"
 
-/* With sample_id_all, these fields end every record that is not a sample. */
-#define TRAILER_FIELDS                                                                             \
-	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
-	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-
 static size_t words_size(uint64_t fields)
 {
 	return 8 * (size_t)__builtin_popcountll(fields);

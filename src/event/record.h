@@ -10,6 +10,11 @@
 
 enum { RECORD_MAX_SIZE = 0xfff8 };
 
+/* With sample_id_all, these fields end every record that is not a sample. */
+#define TRAILER_FIELDS                                                                             \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
 /* A run of bytes that starts with a perf_event_header and is as long as that says. */
 struct raw_record {
 	struct perf_event_header header;

@@ -1,6 +1,7 @@
 #include "perfdata/features.h"
 
 #include "base/escape.h"
+#include "perfdata/tracing.h"
 
 enum {
 	FEATURE_DIRECTORY = 24,
@@ -120,6 +121,7 @@ static void read_simpleperf_meta(struct header *header, struct cursor *body)
 }
 
 static void (*const feature_readers[])(struct header *, struct cursor *) = {
+	[FEATURE_TRACING_DATA] = tracing_read,
 	[FEATURE_BUILD_ID] = read_build_ids,
 	[FEATURE_HOSTNAME] = read_host,
 	[FEATURE_OS_RELEASE] = read_kernel,

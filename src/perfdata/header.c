@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "perfdata/features.h"
+#include "perfdata/swap.h"
 
 static bool is_all_zero(struct cursor bytes)
 {
@@ -26,9 +27,13 @@ static bool add_event(struct header *header, struct cursor bytes, struct cursor 
 	cursor_read(&bytes, &attr, MIN(bytes.size, sizeof attr));
 	header->skipped += !is_all_zero(bytes);
 
-	uint32_t index = event_list_add(events, &attr, NULL)->index;
+	if (header->swapped)
+		swap_attr(&attr);
+
+	struct event *event = event_list_add(events, &attr, NULL);
+	event->is_swapped = header->swapped;
 	while (cursor_left(&ids) >= 8)
-		event_list_add_id(events, index, header_u64(header, &ids));
+		event_list_add_id(events, event->index, header_u64(header, &ids));
 	return true;
 }
 
@@ -96,12 +101,16 @@ static void read_features(struct header *header, const struct source *source,
 	for (unsigned feature = 0; feature < 8 * sizeof file->features; feature++) {
 		if (!(file->features[feature / 64] & BIT(feature % 64)))
 			continue;
-		if (!source_read_at(source, entry, sizeof(struct file_section), &bytes))
+		if (!source_read_at(source, entry, sizeof(struct file_section), &bytes)) {
+			header->lacks_features = true;
 			return;
+		}
 		entry += bytes.size;
 		struct cursor c = cursor_over(bytes.data, bytes.size);
 		struct file_section body = take_section(header, &c);
 		header->skipped += !feature_is_known(feature);
+		header->lacks_features |=
+			feature != FEATURE_UNFINISHED && body.offset + body.size > source->size;
 		if (feature_is_used(feature) && body.size <= MAX_FEATURE_SIZE &&
 		    source_read_at(source, body.offset, body.size, &bytes))
 			feature_read(header, feature, cursor_over(bytes.data, bytes.size));

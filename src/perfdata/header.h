@@ -23,6 +23,7 @@ struct header {
 	const char *host, *kernel, *arch;
 	const char *command; /* the recorder's command line, quoted as for a shell */
 	bool has_parts;	     /* more records lie in the files data.0, data.1, ... beside it */
+	bool lacks_features; /* some lie past the end of the file */
 	uint64_t skipped;    /* features and attribute tails of unknown kinds */
 
 	struct interner texts;

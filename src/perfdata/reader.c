@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "perfdata/features.h"
+#include "perfdata/swap.h"
+
 /* The types that Linux 6.18 and its perf define. */
 enum { LAST_KERNEL_RECORD = 21, LAST_USER_RECORD = 84 };
 
@@ -13,7 +16,8 @@ static bool has_magic(struct cursor start, const char *magic)
 bool reader_recognises(struct source *source)
 {
 	struct cursor start = source_peek(source, 8);
-	return has_magic(start, FILE_MAGIC) || has_magic(start, "PERFFILE");
+	return has_magic(start, FILE_MAGIC) || has_magic(start, "2ELIFREP") ||
+	       has_magic(start, "PERFFILE");
 }
 
 static bool start_file(struct reader *reader, uint64_t header_size, struct error *err)
@@ -26,6 +30,8 @@ static bool start_file(struct reader *reader, uint64_t header_size, struct error
 	cursor_read(&start, &file, header_size);
 	if (start.failed)
 		return fail(err, "it ends at offset %zu, inside its header", start.size);
+	if (reader->header->swapped)
+		swap_file_header(&file);
 	if (!header_read_file(reader->header, source, &file, err))
 		return false;
 	if (file.data.offset < header_size || !source_skip(source, file.data.offset))
@@ -48,6 +54,8 @@ bool reader_start(struct reader *reader, struct error *err)
 	if (start.failed)
 		return fail(err, "it ends at offset %zu, inside its header", start.size);
 
+	reader->header->swapped = size && !(uint32_t)size;
+	size = reader->header->swapped ? __builtin_bswap64(size) : size;
 	reader->is_pipe = size == PIPE_HEADER_SIZE;
 	if (reader->is_pipe)
 		return source_skip(reader->source, size);
@@ -63,12 +71,30 @@ static enum read_result stop_early(struct reader *reader, const char *why)
 	return READ_END;
 }
 
+static bool take_payload(struct reader *reader)
+{
+	uint64_t size = reader->payload;
+	reader->payload = 0;
+	if (reader->payload_is_tracing && size <= MAX_FEATURE_SIZE) {
+		struct cursor ahead = source_peek(reader->source, size);
+		feature_read(reader->header, FEATURE_TRACING_DATA, cursor_slice(&ahead, size));
+	}
+	return source_skip(reader->source, size);
+}
+
+static void read_record_header(const struct reader *reader, struct cursor *bytes,
+			       struct raw_record *raw)
+{
+	cursor_read(bytes, &raw->header, sizeof raw->header);
+	if (reader->header->swapped)
+		swap_record_header(&raw->header);
+}
+
 static enum read_result next_in_source(struct reader *reader, struct raw_record *raw)
 {
 	struct source *source = reader->source;
-	if (reader->payload && !source_skip(source, reader->payload))
+	if (reader->payload && !take_payload(reader))
 		return stop_early(reader, "it is truncated");
-	reader->payload = 0;
 	reader->offset = source->offset;
 	if (reader->end && source->offset >= reader->end)
 		return READ_END;
@@ -76,7 +102,7 @@ static enum read_result next_in_source(struct reader *reader, struct raw_record 
 	struct cursor ahead = source_peek(source, sizeof raw->header);
 	if (!ahead.size && !reader->end)
 		return READ_END;
-	cursor_read(&ahead, &raw->header, sizeof raw->header);
+	read_record_header(reader, &ahead, raw);
 	size_t size = raw->header.size;
 	if (ahead.failed)
 		return stop_early(reader, "it is truncated");
@@ -119,12 +145,12 @@ static enum read_result next_unpacked(struct reader *reader, struct raw_record *
 		size_t left = unpacker->bytes.size - unpacker->at;
 		if (left >= sizeof raw->header) {
 			raw->bytes = unpacker->bytes.data + unpacker->at;
-			memcpy(&raw->header, raw->bytes, sizeof raw->header);
+			read_record_header(reader, &(struct cursor){raw->bytes, left}, raw);
 			if (raw->header.size < sizeof raw->header ||
 			    raw->header.type == RECORD_COMPRESSED ||
 			    raw->header.type == RECORD_COMPRESSED2) {
 				error_set(err, 0,
-					  "a compressed record holds something else than records");
+					  "a compressed record holds something other than records");
 				return READ_FAILED;
 			}
 			if (raw->header.size <= left) {
@@ -153,6 +179,16 @@ static bool start_unpacking(struct unpacker *unpacker, struct cursor packed, str
 	return true;
 }
 
+/* perf puts the data after the record, and old simpleperf inside it. */
+static void take_tracing_data(struct reader *reader, struct cursor body)
+{
+	uint32_t size = header_u32(reader->header, &body);
+	reader->payload = reader->is_pipe ? size : 0;
+	reader->payload_is_tracing = true;
+	if (!reader->is_pipe)
+		feature_read(reader->header, FEATURE_TRACING_DATA, body);
+}
+
 static bool take_user_record(struct reader *reader, struct raw_record raw, struct error *err)
 {
 	struct header *header = reader->header;
@@ -166,9 +202,10 @@ static bool take_user_record(struct reader *reader, struct raw_record raw, struc
 				       cursor_slice(&body, header_u64(header, &body)), err);
 	case RECORD_AUXTRACE:
 		reader->payload = header_u64(header, &body);
+		reader->payload_is_tracing = false;
 		return true;
 	case RECORD_HEADER_TRACING_DATA:
-		reader->payload = reader->is_pipe ? header_u32(header, &body) : 0;
+		take_tracing_data(reader, body);
 		return true;
 	default:
 		return header_read_record(header, raw, err);
@@ -197,12 +234,17 @@ enum read_result reader_next(struct reader *reader, struct raw_record *raw, stru
 	enum read_result result;
 	while ((result = next_of_any_type(reader, raw, err)) == READ_RECORD) {
 		uint32_t type = raw->header.type;
-		if (!is_known_type(type))
+		if (!is_known_type(type)) {
 			reader->skipped++;
-		else if (type < RECORD_FIRST_USER_TYPE || type == RECORD_FINISHED_ROUND)
+		} else if (type < RECORD_FIRST_USER_TYPE || type == RECORD_FINISHED_ROUND) {
+			/* The bytes lie in one of the reader's own buffers. */
+			if (reader->header->swapped)
+				swap_record(&reader->header->events, raw->header,
+					    (uint8_t *)raw->bytes);
 			return READ_RECORD;
-		else if (!take_user_record(reader, *raw, err))
+		} else if (!take_user_record(reader, *raw, err)) {
 			return READ_FAILED;
+		}
 	}
 	return result;
 }

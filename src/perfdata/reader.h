@@ -33,6 +33,7 @@ struct reader {
 	const char *cut_short;
 
 	uint64_t payload; /* bytes after the latest record that its size leaves out */
+	bool payload_is_tracing;
 	struct unpacker unpacker;
 };
 

@@ -5,22 +5,44 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "perfdata/gunzip.h"
 
 enum { READ_SIZE = 128 << 10 }; /* small enough to stay in the processor's cache */
 
 struct source source_over(int fd)
 {
 	struct stat status;
-	bool seekable =
-		fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
-	return (struct source){
-		.fd = fd, .seekable = seekable, .size = seekable ? (uint64_t)status.st_size : 0};
+	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || lseek(fd, 0, SEEK_CUR) != 0)
+		return (struct source){.fd = fd};
+	return (struct source){.fd = fd,
+			       .seekable = true,
+			       .size = (uint64_t)status.st_size,
+			       .written = status.st_mtime};
 }
 
 void source_release(struct source *source)
 {
 	fd_release(&source->fd);
+	gunzip_free(source->gunzip);
 	buffer_release(&source->window);
+}
+
+void source_see_through_gzip(struct source *source)
+{
+	struct cursor start = source_peek(source, 3);
+	if (!gunzip_recognises(start))
+		return;
+	source->gunzip = gunzip_new(start);
+	source->seekable = false;
+	source->window.size = 0;
+}
+
+bool source_is_sound(const struct source *source, struct error *err)
+{
+	errno = source->failure;
+	if (source->gunzip && (errno == EBADMSG || errno == ENODATA))
+		return fail(err, "its gzip data is %s", errno == EBADMSG ? "damaged" : "truncated");
+	return !errno || fail_errno(err, "cannot read it");
 }
 
 void source_fill(struct source *source, size_t wanted)
@@ -30,8 +52,10 @@ void source_fill(struct source *source, size_t wanted)
 	source->at = 0;
 	buffer_room(window, 0);
 	while (window->size < wanted && !source->failure) {
+		uint8_t *room = buffer_room(window, READ_SIZE);
 		ssize_t got = TEMP_FAILURE_RETRY(
-			read(source->fd, buffer_room(window, READ_SIZE), READ_SIZE));
+			source->gunzip ? gunzip_read(source->gunzip, source->fd, room, READ_SIZE)
+				       : read(source->fd, room, READ_SIZE));
 		source->failure = got < 0 ? errno : 0;
 		if (got <= 0)
 			break;
@@ -75,10 +99,13 @@ bool source_make_seekable(struct source *source, struct error *err)
 		return fail_errno(err, "cannot keep a copy in %s", directory) ||
 		       advise(err, "save it to a file first, or set TMPDIR");
 
-	int failure = source->failure;
+	if (!source_is_sound(source, err))
+		return false;
+
+	time_t written = source->written;
 	source_release(source);
 	*source = source_over(fd_take(&copy));
-	source->failure = failure;
+	source->written = written;
 	return true;
 }
 

@@ -15,6 +15,9 @@ struct source {
 	uint64_t offset; /* of the next byte */
 	int failure;	 /* the errno of a read that failed, which looks like the end */
 
+	time_t written; /* when a file was last written to; 0 for a pipe */
+
+	struct gunzip *gunzip;
 	struct buffer window;
 	size_t at; /* the next byte's place in the window */
 };
@@ -22,6 +25,12 @@ struct source {
 /* Takes over `fd`. */
 struct source source_over(int fd);
 void source_release(struct source *source);
+
+/* If the source, of which nothing has been consumed, is gzipped, it gives the contents instead. */
+void source_see_through_gzip(struct source *source);
+
+/* False if a read has failed. */
+bool source_is_sound(const struct source *source, struct error *err);
 
 void source_fill(struct source *source, size_t wanted);
 

@@ -7,7 +7,8 @@
 struct load_options {
 	const char *path; /* "-" is standard input */
 	bool no_inline, no_demangle;
-	bool no_lines; /* with `no_inline`, this spares reading DWARF */
+	bool no_lines;	   /* with `no_inline`, this spares reading DWARF */
+	bool trusts_paths; /* take names from any file at a recorded path that has no build id */
 	struct filter filter;
 	FILE *notes; /* for warnings; may be NULL */
 

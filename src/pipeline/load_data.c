@@ -1,19 +1,21 @@
-#include "pipeline/load_data.h"
-
 #include <inttypes.h>
 
 #include "base/units.h"
 #include "event/order.h"
-#include "perfdata/reader.h"
+#include "perfdata/parts.h"
 #include "pipeline/foreign.h"
+#include "pipeline/loaders.h"
+
+/* Rounds say when records can be let go. Where there are none, this much is kept for sorting. */
+enum { MAX_QUEUE_SIZE = 256 << 20 };
 
 struct loading {
 	struct header header;
-	struct reader reader;
+	part_list parts;
 	struct builder builder;
+	struct foreign foreign;
 
 	struct order order;
-	uint64_t newest;	/* of the records so far */
 	uint64_t settled;	/* no record older than this comes after the next round */
 	uint64_t damaged;	/* records that could not be decoded */
 	uint64_t first_damaged; /* the offset of the first */
@@ -22,15 +24,16 @@ struct loading {
 static void loading_release(struct loading *loading)
 {
 	order_release(&loading->order);
+	foreign_release(&loading->foreign);
 	builder_release(&loading->builder);
-	reader_release(&loading->reader);
+	parts_release(&loading->parts);
 	header_release(&loading->header);
 }
 
 static void apply(struct loading *loading, struct record *record)
 {
 	if (record->type == PERF_RECORD_MMAP2 && !loading->builder.stored.by_perch)
-		foreign_prepare_mapping(&loading->builder, &loading->header, record);
+		foreign_prepare_mapping(&loading->foreign, record);
 	builder_take(&loading->builder, record);
 }
 
@@ -43,57 +46,72 @@ static void apply_up_to(struct loading *loading, uint64_t time)
 			apply(loading, &record);
 }
 
-static bool take_round(struct loading *loading, struct raw_record raw, struct error *err)
+static void apply_older_half(struct loading *loading)
 {
-	apply_up_to(loading, loading->settled);
-	loading->settled = loading->newest;
+	const struct order *order = &loading->order;
+	apply_up_to(loading, 0); /* sorts the queue */
+	apply_up_to(loading, order->entries.items[order->entries.count / 2].time);
+}
+
+static bool take_round(struct loading *loading, const struct part *part, struct raw_record raw,
+		       struct error *err)
+{
+	if (loading->parts.count == 1) {
+		apply_up_to(loading, loading->settled);
+		loading->settled = part->newest;
+	}
 	return stored_read(&loading->builder.stored, raw, err);
 }
 
-static void take_damaged(struct loading *loading, struct raw_record raw)
+static void take_damaged(struct loading *loading, const struct part *part, struct raw_record raw)
 {
 	if (!loading->damaged++)
-		loading->first_damaged = loading->reader.offset;
+		loading->first_damaged = part->reader.offset;
 	enum stack_end end;
 	bool joined;
 	if (raw.header.type == PERF_RECORD_SAMPLE)
 		stored_next_end(&loading->builder.stored, &end, &joined);
 }
 
-static void take_kernel_record(struct loading *loading, struct raw_record raw)
+static void take_kernel_record(struct loading *loading, struct part *part, struct raw_record raw)
 {
 	struct record record;
-	if (!loading->header.events.all.count ||
-	    record_decode(&loading->header.events, raw, &record) != DECODED) {
-		take_damaged(loading, raw);
+	if (loading->builder.options->events_only) {
+		loading->builder.stopped = raw.header.type == PERF_RECORD_SAMPLE;
+	} else if (!loading->header.events.all.count ||
+		   record_decode(&loading->header.events, raw, &record) != DECODED) {
+		take_damaged(loading, part, raw);
 	} else if (loading->builder.stored.in_time_order || !record.time ||
 		   record.time == UINT64_MAX) {
 		apply(loading, &record);
 	} else {
 		order_push(&loading->order, record.time, raw);
-		loading->newest = MAX(loading->newest, record.time);
+		part->newest = MAX(part->newest, record.time);
+		if (loading->order.bytes.size > MAX_QUEUE_SIZE)
+			apply_older_half(loading);
 	}
+}
+
+static bool take_next(struct loading *loading, struct part *part, struct error *err)
+{
+	struct raw_record raw;
+	enum read_result result = reader_next(&part->reader, &raw, err);
+	part->has_ended = result != READ_RECORD;
+	if (part->has_ended)
+		return result == READ_END && source_is_sound(&part->source, err);
+	if (raw.header.type == RECORD_FINISHED_ROUND)
+		return take_round(loading, part, raw, err);
+	take_kernel_record(loading, part, raw);
+	return true;
 }
 
 static bool read_records(struct loading *loading, struct error *err)
 {
-	bool events_only = loading->builder.options->events_only;
-	enum read_result result = READ_END;
-	for (struct raw_record raw; !loading->builder.stopped;) {
-		result = reader_next(&loading->reader, &raw, err);
-		if (result != READ_RECORD)
-			break;
-		if (raw.header.type == RECORD_FINISHED_ROUND) {
-			if (!take_round(loading, raw, err))
-				return false;
-		} else if (!events_only) {
-			take_kernel_record(loading, raw);
-		} else if (raw.header.type == PERF_RECORD_SAMPLE) {
-			loading->builder.stopped = true;
-		}
-	}
+	for (struct part *part; !loading->builder.stopped && (part = parts_next(&loading->parts));)
+		if (!take_next(loading, part, err))
+			return fail_within(err, "at offset %" PRIu64, part->reader.offset);
 	apply_up_to(loading, UINT64_MAX);
-	return result != READ_FAILED;
+	return true;
 }
 
 static void describe(struct profile *profile, const struct loading *loading)
@@ -103,7 +121,9 @@ static void describe(struct profile *profile, const struct loading *loading)
 	provenance->host = profile_text(profile, header->host);
 	provenance->kernel = profile_text(profile, header->kernel);
 	provenance->arch = profile_text(profile, header->arch);
-	provenance->skipped += header->skipped + loading->reader.skipped + loading->damaged;
+	provenance->skipped += header->skipped + loading->damaged;
+	vec_for_each (part, &loading->parts)
+		provenance->skipped += (*part)->reader.skipped;
 	if (loading->builder.stored.by_perch)
 		return;
 
@@ -117,40 +137,56 @@ static void describe(struct profile *profile, const struct loading *loading)
 											: "none");
 }
 
-static void warn(struct provenance *provenance, const struct loading *loading)
+static void warn_if_cut_short(const struct builder *builder, const struct reader *reader)
 {
-	const struct builder *builder = &loading->builder;
-	const struct load_options *options = builder->options;
-	const char *cause = loading->reader.cut_short;
+	const char *cause = reader->cut_short;
 	if (!cause && builder->stored.by_perch && !builder->stored.finished)
 		cause = "its recorder never finished it";
-	provenance->cut_short = cause && !builder->stopped;
-	if (provenance->cut_short)
+	if (!cause || builder->stopped)
+		return;
+	builder->profile->provenance.cut_short = true;
+	note(builder->options->notes, "warning",
+	     "%s: %s; read up to the last whole record, which ends at offset %" PRIu64,
+	     load_name(builder->options), cause, reader->offset);
+}
+
+static void warn(const struct loading *loading)
+{
+	const struct load_options *options = loading->builder.options;
+	vec_for_each (part, &loading->parts)
+		warn_if_cut_short(&loading->builder, &(*part)->reader);
+	if (loading->header.lacks_features && !loading->builder.profile->provenance.cut_short)
 		note(options->notes, "warning",
-		     "%s: %s; read up to the last whole record, which ends at offset %" PRIu64,
-		     load_name(options), cause, loading->reader.offset);
+		     "%s: it is truncated after its last record; event names and build ids may be "
+		     "missing",
+		     load_name(options));
 	if (loading->damaged)
 		note(options->notes, "warning",
 		     "%s: left out %s damaged record%s, the first at offset %" PRIu64,
 		     load_name(options), grouped(loading->damaged).text, plural(loading->damaged),
 		     loading->first_damaged);
+	foreign_warn(&loading->foreign);
 }
 
 bool load_data(struct profile *profile, const struct load_options *options, struct source *source,
 	       struct error *err)
 {
-	SCOPED(loading) struct loading loading = {.reader = {source, &loading.header}};
-	builder_init(&loading.builder, profile, options, &loading.header.events);
-	if (!reader_start(&loading.reader, err))
+	SCOPED(loading)
+	struct loading loading = {.foreign = {&loading.builder, &loading.header, source->written}};
+	struct header *header = &loading.header;
+	struct reader *reader = &parts_add(&loading.parts, source, header)->reader;
+	builder_init(&loading.builder, profile, options, &header->events);
+	if (!reader_start(reader, err) ||
+	    (header->has_parts &&
+	     !parts_add_numbered(&loading.parts, options->path, header, err)) ||
+	    !read_records(&loading, err))
 		return false;
-	if (!read_records(&loading, err))
-		return fail_within(err, "at offset %" PRIu64, loading.reader.offset);
-	if (!loading.header.events.all.count)
+	if (!header->events.all.count)
 		return fail(err, "it ends at offset %" PRIu64 " without naming an event",
-			    loading.reader.offset);
+			    reader->offset);
 
 	builder_sync_events(&loading.builder);
 	describe(profile, &loading);
-	warn(&profile->provenance, &loading);
+	warn(&loading);
 	return true;
 }

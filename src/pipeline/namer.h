@@ -28,4 +28,10 @@ struct namer {
 uint32_t namer_add_stack(struct namer *namer, const struct walker *walker, uint64_t time,
 			 enum stack_end *end);
 
+/* Whether any stack so far had a frame in the object. */
+static inline bool namer_has_met(const struct namer *namer, const struct object *object)
+{
+	return object->number < namer->objects.count && namer->objects.items[object->number];
+}
+
 void namer_release(struct namer *namer);

@@ -23,14 +23,12 @@ static void put_padded(struct buffer *out, const char *text, size_t width)
 }
 
 /* Text input has no attributes, so its first sample shows what the others hold. */
-static struct perf_event_attr attr_of_text(const struct profile *profile,
-					   const struct profile_sample *sample)
+static struct perf_event_attr attr_of_text(const struct profile_sample *sample)
 {
-	const char *call_graph = profile->provenance.call_graph;
 	return (struct perf_event_attr){
 		.sample_type = PERF_SAMPLE_TID | (sample->time ? PERF_SAMPLE_TIME : 0) |
 			       (sample->key.cpu >= 0 ? PERF_SAMPLE_CPU : 0) |
-			       (call_graph ? 0 : PERF_SAMPLE_CALLCHAIN),
+			       (sample->key.end == STACK_NOT_RECORDED ? 0 : PERF_SAMPLE_CALLCHAIN),
 	};
 }
 
@@ -41,7 +39,7 @@ static bool prepare_event(struct script *script, struct script_event *own,
 	const char *name = profile->events.items[sample->key.event].name;
 	const struct event *event =
 		sample->record ? &script->attributes->all.items[sample->key.event] : NULL;
-	struct perf_event_attr attr = event ? event->attr : attr_of_text(profile, sample);
+	struct perf_event_attr attr = event ? event->attr : attr_of_text(sample);
 	if (!field_choice_resolve(&script->style.fields, &attr, &own->fields, err))
 		return fail_within(err, "%s", name);
 	own->has_stack = attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) &&
