@@ -1,61 +1,21 @@
 #include "analysis/check.h"
 
-#include <stdarg.h>
-
 #include "base/units.h"
-
-struct bare_name {
-	char text[128];
-};
-
-/* "cycles" for cycles:ppp, cpu-cycles, cpu_core/cycles/u and cycles/period=1000/. */
-static struct bare_name bare_name(const char *name)
-{
-	const char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
-	size_t length = strlen(name), term = slash ? strcspn(slash + 1, ",/:=") : 0;
-	if (term && slash[1 + term] != '=') {
-		name = slash + 1;
-		length = term;
-	} else if (slash) {
-		length = (size_t)(slash - name);
-	} else if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR")]) {
-		length = (size_t)(colon - name);
-	}
-	struct bare_name bare;
-	snprintf(bare.text, sizeof bare.text, "%.*s", (int)MIN(length, sizeof bare.text), name);
-	if (text_is(bare.text, "cpu-cycles") || text_is(bare.text, "cpu_cycles"))
-		return (struct bare_name){"cycles"};
-	return bare;
-}
+#include "profile/event_name.h"
 
 static bool is_cpu_event(const struct profile_event *event)
 {
 	static const char *const names[] = {"cycles", "ref-cycles", "cpu-clock", "task-clock"};
 	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (text_is(bare_name(event->name).text, names[i]))
+		if (same_bare_name(event->name, names[i]))
 			return true;
 	return event->measures_cpu;
 }
 
-/* NULL stands for any CPU event. A name with modifiers or a PMU must match them too. */
+/* NULL stands for any CPU event. */
 static bool is_wanted(const struct profile_event *event, const char *wanted)
 {
-	if (!wanted)
-		return is_cpu_event(event);
-	bool is_bare = !strchr(wanted, '/') &&
-		       (!strchr(wanted, ':') || text_is(wanted, bare_name(wanted).text));
-	return text_is(event->name, wanted) ||
-	       (is_bare && text_is(bare_name(event->name).text, bare_name(wanted).text));
-}
-
-void check_add_problem(struct check *check, const char *key, const char *format, ...)
-{
-	struct problem problem = {key};
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(problem.text, sizeof problem.text, format, arguments);
-	va_end(arguments);
-	vec_push(&check->problems, problem);
+	return wanted ? event_answers_to(event->name, wanted) : is_cpu_event(event);
 }
 
 /* A working counter would have fired several times in this much CPU time. */
@@ -69,27 +29,27 @@ static void explain_silence(struct check *check, const struct provenance *proven
 {
 	struct figure ran = human_time(provenance->cpu_time);
 	if (!is_cpu_event(event))
-		check_add_problem(check, "no_samples", "%s has no samples", event->name);
+		problem_add(&check->problems, "no_samples", "%s has no samples", event->name);
 	else if (!provenance->knows_cpu_time)
-		check_add_problem(check, "no_samples",
-				  "%s has no samples, and the recording does not say whether the "
-				  "target ran",
-				  event->name);
+		problem_add(&check->problems, "no_samples",
+			    "%s has no samples, and the recording does not say whether the "
+			    "target ran",
+			    event->name);
 	else if (provenance->cpu_time < time_to_fire(event))
-		check_add_problem(check, "idle_target",
-				  "%s has no samples because the target was idle: it ran for %s; "
-				  "record it while it works",
-				  event->name, ran.text);
+		problem_add(&check->problems, "idle_target",
+			    "%s has no samples because the target was idle: it ran for %s; "
+			    "record it while it works",
+			    event->name, ran.text);
 	else if (!event->frequency)
-		check_add_problem(check, "no_samples",
-				  "%s has no samples although the target ran for %s: the period is "
-				  "too long or the counter is dead",
-				  event->name, ran.text);
+		problem_add(&check->problems, "no_samples",
+			    "%s has no samples although the target ran for %s: the period is "
+			    "too long or the counter is dead",
+			    event->name, ran.text);
 	else
-		check_add_problem(check, "dead_counter",
-				  "%s never fired although the target ran for %s: the counter is "
-				  "dead; perch doctor shows which events work here",
-				  event->name, ran.text);
+		problem_add(&check->problems, "dead_counter",
+			    "%s never fired although the target ran for %s: the counter is "
+			    "dead; perch doctor shows which events work here",
+			    event->name, ran.text);
 }
 
 static void demand_samples(struct check *check, const struct profile *profile, const char *wanted,
@@ -104,39 +64,37 @@ static void demand_samples(struct check *check, const struct profile *profile, c
 		}
 	}
 	if (!first && wanted)
-		check_add_problem(check, "missing_event", "%s was not recorded", wanted);
+		problem_add(&check->problems, "missing_event", "%s was not recorded", wanted);
 	else if (!first)
-		check_add_problem(check, "missing_event",
-				  "no CPU event was recorded; name another with --event");
+		problem_add(&check->problems, "missing_event",
+			    "no CPU event was recorded; name another with --event");
 	else if (!samples && least)
 		explain_silence(check, &profile->provenance, first);
 	else if (samples < least)
-		check_add_problem(
-			check, "too_few_samples",
-			"%s has %s sample%s, fewer than %s; record for longer, or raise -F",
-			first->name, grouped(samples).text, plural(samples), grouped(least).text);
+		problem_add(&check->problems, "too_few_samples",
+			    "%s has %s sample%s, fewer than %s; record for longer, or raise -F",
+			    first->name, grouped(samples).text, plural(samples),
+			    grouped(least).text);
 }
 
 static void demand_quality(struct check *check, const struct demands *demands)
 {
 	if (check->quality.samples && check->complete_share < demands->min_complete)
-		check_add_problem(check, "cut_stacks",
-				  "%s of the stacks are whole, less than %s; most were cut: %s",
-				  percentage(check->complete_share).text,
-				  percentage(demands->min_complete).text,
-				  stack_end_text(quality_worst_end(&check->quality)));
+		problem_add(&check->problems, "cut_stacks",
+			    "%s of the stacks are whole, less than %s; most were cut: %s",
+			    percentage(check->complete_share).text,
+			    percentage(demands->min_complete).text,
+			    stack_end_text(quality_worst_end(&check->quality)));
 	if (check->unknown_share > demands->max_unknown)
-		check_add_problem(
-			check, "unknown_frames",
-			"%s of the samples have unknown frames, more than %s; install the "
-			"debug symbols",
-			percentage(check->unknown_share).text,
-			percentage(demands->max_unknown).text);
+		problem_add(&check->problems, "unknown_frames",
+			    "%s of the samples have unknown frames, more than %s; install the "
+			    "debug symbols",
+			    percentage(check->unknown_share).text,
+			    percentage(demands->max_unknown).text);
 	if (check->lost_share > demands->max_lost)
-		check_add_problem(
-			check, "lost_samples",
-			"%s of the samples were lost, more than %s; lower -F, or raise -m",
-			percentage(check->lost_share).text, percentage(demands->max_lost).text);
+		problem_add(&check->problems, "lost_samples",
+			    "%s of the samples were lost, more than %s; lower -F, or raise -m",
+			    percentage(check->lost_share).text, percentage(demands->max_lost).text);
 }
 
 struct check check_profile(const struct profile *profile, const struct demands *demands)

@@ -124,17 +124,22 @@ static void write_provenance(struct json *json, const struct provenance *provena
 	json_close_array(json);
 }
 
-void check_write_json(const struct check *check, const struct profile *profile, struct json *json)
+void problems_write_json(const problem_list *problems, struct json *json)
 {
-	json_bool(json, "passed", !check->problems.count);
+	json_bool(json, "passed", !problems->count);
 	json_open_array(json, "problems");
-	vec_for_each (problem, &check->problems) {
+	vec_for_each (problem, problems) {
 		json_open_object(json, NULL);
 		json_string(json, "key", problem->key);
 		json_string(json, "text", problem->text);
 		json_close_object(json);
 	}
 	json_close_array(json);
+}
+
+void check_write_json(const struct check *check, const struct profile *profile, struct json *json)
+{
+	problems_write_json(&check->problems, json);
 	json_unsigned(json, "samples", check->quality.samples);
 	write_events(json, profile);
 	write_stacks(json, check);

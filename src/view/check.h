@@ -6,5 +6,6 @@
 
 void check_print(const struct check *check, const struct profile *profile, FILE *stream);
 
-/* Writes its members into an object that is open. */
+/* Each writes its members into an object that is open. */
+void problems_write_json(const problem_list *problems, struct json *json);
 void check_write_json(const struct check *check, const struct profile *profile, struct json *json);

@@ -1,0 +1,13 @@
+/* Why a check failed. */
+#pragma once
+
+#include "base/vec.h"
+
+struct problem {
+	const char *key; /* for scripts: "idle_target" */
+	char text[400];	 /* what is wrong, and what to do about it */
+};
+
+typedef VEC(struct problem) problem_list;
+
+void problem_add(problem_list *problems, const char *key, const char *format, ...) PRINTF_LIKE(3);
