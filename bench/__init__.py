@@ -1,0 +1,1 @@
+"""Measures perch beside its peers. docs/performance.md has the method and the results."""

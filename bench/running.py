@@ -1,0 +1,88 @@
+"""Runs and times commands, each with no cache left by an earlier one."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+ROOT = Path(__file__).resolve().parents[1]
+PROGRAMS = ROOT / "tests/programs"
+PERCH = Path(os.environ.get("PERCH", ROOT / "build/perch")).resolve()
+
+Word = str | Path
+Result = TypeVar("Result")
+
+# The same job for both. Some kernels give an ordinary user no call chains without the last flag.
+PERCH_RECORD: list[Word] = [PERCH, "record", "-F", "999"]
+PERF_RECORD: list[Word] = ["perf", "record", "-F", "999", "--call-graph", "dwarf"]
+PERF_RECORD += ["--user-callchains"] if os.geteuid() else []
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    peak_memory: int  # bytes, of the largest of its processes
+    output: bytes
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An empty folder that is also HOME, where perf keeps its build-id cache."""
+
+    folder: Path
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"PATH": os.environ["PATH"], "HOME": str(self.folder), "LC_ALL": "C.UTF-8"}
+
+    def run(self, *command: Word, check: bool = True) -> Outcome:
+        # A child of this process would start out as large as Python is; one of `time` does not.
+        memory = self.folder / "peak-memory"
+        start = time.monotonic()
+        finished = subprocess.run(
+            ["/usr/bin/time", "--quiet", "--format=%M", f"--output={memory}", *command],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=check,
+        )
+        elapsed = time.monotonic() - start
+        return Outcome(elapsed, int(memory.read_text()) << 10, finished.stdout)
+
+    def size_of(self, name: str) -> int:
+        return (self.folder / name).stat().st_size
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path  # the topic's own
+    seconds: float  # how long a workload is to run
+    repeats: int | None  # if the user chose a number
+
+    @property
+    def interpreter(self) -> list[Word]:
+        """The standard workload."""
+        return ["/usr/bin/python3", PROGRAMS / "interpreter.py", str(self.seconds)]
+
+    def build(self, source: str, *flags: str) -> Path:
+        """Compiles a file of tests/programs."""
+        program = self.folder / "".join([Path(source).stem, *flags])
+        command: list[Word] = ["gcc", "-O2", "-g", "-pthread", *flags, PROGRAMS / source]
+        subprocess.run([*command, "-o", program], check=True)
+        return program
+
+    def interleave(
+        self, repeats: int, *contenders: Callable[[Trial], Result]
+    ) -> Sequence[Sequence[Result]]:
+        """Each contender's results. They take turns, so a slow spell falls on all of them."""
+        results: list[list[Result]] = [[] for _ in contenders]
+        for _ in range(self.repeats or repeats):
+            for contender, own in zip(contenders, results):
+                with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+                    own.append(contender(Trial(Path(folder))))
+        return results

@@ -1,0 +1,97 @@
+"""Recording CPython at 999 Hz with DWARF stacks, and reporting on it."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import dropwhile
+from typing import Any
+
+from bench.rows import Row, count, seconds, share, size
+from bench.running import PERCH_RECORD, PERF_RECORD, Bench, Trial, Word
+
+WARM_UP = 0.4  # of the run; by then the symbols have been loaded
+
+
+@dataclass(frozen=True)
+class Recording:
+    wind_down: float  # from the program's exit to the recorder's
+    steady_time: float  # from the end of the warm-up to the program's exit
+    steady_cpu: float  # the recorder's own, in that time
+
+
+@dataclass(frozen=True)
+class Sample:
+    time: float
+    functions: list[str]  # leaf first
+
+
+def cpu_time_of(pid: int) -> float:
+    """Of all its threads and none of its children, as clock_getcpuclockid() gives it."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def record(bench: Bench, trial: Trial, recorder: list[Word]) -> Recording:
+    # Only the program holds the FIFO open, so the FIFO's end is the program's.
+    os.mkfifo(trial.folder / "alive")
+    command = [*recorder, "--", "sh", "-c", 'exec "$@" 3>alive', "sh", *bench.interpreter]
+    with subprocess.Popen(
+        command, cwd=trial.folder, env=trial.environment, stderr=subprocess.PIPE
+    ) as process, open(os.open(trial.folder / "alive", os.O_RDONLY | os.O_NONBLOCK)) as alive:
+        time.sleep(WARM_UP * bench.seconds)
+        warm, cpu_when_warm = time.monotonic(), cpu_time_of(process.pid)
+        os.set_blocking(alive.fileno(), True)
+        alive.read()
+        exited, cpu = time.monotonic(), cpu_time_of(process.pid) - cpu_when_warm
+        errors = process.communicate()[1]
+        wind_down = time.monotonic() - exited
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command, stderr=errors)
+    if exited - warm < WARM_UP * bench.seconds:
+        raise RuntimeError(f"{recorder[0]} had not started the program when the warm-up ended")
+    return Recording(wind_down, exited - warm, cpu)
+
+
+def read_samples(trial: Trial, tool: Word) -> Iterator[Sample]:
+    script = trial.run(tool, "script", "--no-inline", "-F", "time,ip,sym").output.decode()
+    for block in filter(str.strip, script.split("\n\n")):
+        stamp, _, frames = block.partition(":")
+        names = [line.split(maxsplit=1)[1] for line in frames.splitlines() if line.strip()]
+        yield Sample(float(stamp), names)
+
+
+def profile(bench: Bench, trial: Trial, recorder: list[Word]) -> dict[str, float]:
+    recording = record(bench, trial, recorder)
+    report = trial.run(recorder[0], "report", "--stdio")
+    samples = list(read_samples(trial, recorder[0]))
+    steady = [each for each in samples if each.time > samples[-1].time - recording.steady_time]
+    # CPython's main() leaves no frame: it jumps to Py_BytesMain().
+    in_main = list(dropwhile(lambda each: "Py_BytesMain" not in each.functions, samples))
+    return {
+        "samples": len(samples),
+        "wait": recording.wind_down + report.seconds,
+        "size": trial.size_of("perf.data"),
+        "whole": sum(each.functions[-1:] == ["_start"] for each in in_main) / len(in_main),
+        "cpu": recording.steady_cpu / len(steady),
+        "memory": report.peak_memory,
+    }
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    results = bench.interleave(
+        3,
+        lambda trial: profile(bench, trial, PERCH_RECORD),
+        lambda trial: profile(bench, trial, PERF_RECORD),
+    )
+
+    def row(name: str, key: str, **rest: Any) -> Row:
+        ours, perfs = ([result[key] for result in own] for own in results)
+        return Row(name, ours=ours, peers=perfs, **rest)
+
+    yield row("From the program's exit to the report", "wait", show=seconds, times_better=50)
+    yield row("File size", "size", show=size, times_better=15)
+    yield row("Whole stacks once `main` has started", "whole", show=share, at_least=0.999)
+    yield row("The recorder's own CPU for a sample", "cpu", show=seconds, at_most=15e-6)
+    yield row("Peak memory of `report`", "memory", show=size, times_better=3)
+    yield row("Samples", "samples", show=count)
