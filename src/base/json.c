@@ -1,6 +1,5 @@
 #include "base/json.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/escape.h"
@@ -74,7 +73,9 @@ void json_unsigned(struct json *json, const char *key, uint64_t value)
 void json_signed(struct json *json, const char *key, int64_t value)
 {
 	begin_value(json, key);
-	buffer_printf(&json->text, "%" PRId64, value);
+	if (value < 0)
+		buffer_put_char(&json->text, '-');
+	buffer_put_number(&json->text, value < 0 ? -(uint64_t)value : (uint64_t)value, 10, 0, ' ');
 }
 
 void json_real(struct json *json, const char *key, double value)
@@ -84,6 +85,18 @@ void json_real(struct json *json, const char *key, double value)
 		buffer_printf(&json->text, "%.15g", value);
 	else
 		buffer_put_text(&json->text, "null");
+}
+
+void json_fixed(struct json *json, const char *key, uint64_t value, unsigned decimals)
+{
+	uint64_t unit = 1;
+	for (unsigned i = 0; i < decimals; i++)
+		unit *= 10;
+	json_unsigned(json, key, value / unit);
+	if (value % unit) {
+		buffer_put_char(&json->text, '.');
+		buffer_put_number(&json->text, value % unit, 10, decimals, '0');
+	}
 }
 
 void json_bool(struct json *json, const char *key, bool value)

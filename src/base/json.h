@@ -24,5 +24,7 @@ void json_unsigned(struct json *json, const char *key, uint64_t value);
 void json_signed(struct json *json, const char *key, int64_t value);
 /* NaN and the infinities are written as null. */
 void json_real(struct json *json, const char *key, double value);
+/* `value` divided by ten to the power of `decimals`, exactly, and much faster than json_real(). */
+void json_fixed(struct json *json, const char *key, uint64_t value, unsigned decimals);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);

@@ -46,6 +46,13 @@ enum verdict filter_judge(const struct filter *filter, const struct profile *pro
 	return kept ? SAMPLE_KEPT : SAMPLE_HIDDEN;
 }
 
+bool filter_is_set(const struct filter *filter)
+{
+	return filter->from_time || filter->to_time || filter->cpus.count || filter->comms.count ||
+	       filter->pids.count || filter->tids.count || filter->objects.count ||
+	       filter->functions.count;
+}
+
 void filter_release(struct filter *filter)
 {
 	vec_release(&filter->cpus);

@@ -23,4 +23,6 @@ enum verdict filter_judge(const struct filter *filter, const struct profile *pro
 /* Whether `objects` and `functions` let this frame through. */
 bool filter_takes_frame(const struct filter *filter, const struct profile *profile, uint32_t frame);
 
+bool filter_is_set(const struct filter *filter);
+
 void filter_release(struct filter *filter);
