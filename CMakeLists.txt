@@ -28,6 +28,12 @@ add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC ${libraries})
 
+# The styles and scripts that src/format/embed.h builds in.
+file(GLOB embedded CONFIGURE_DEPENDS src/format/page/* src/format/svg/*)
+set_source_files_properties(src/format/html.c src/format/svg.c PROPERTIES
+  OBJECT_DEPENDS "${embedded}"
+  COMPILE_DEFINITIONS EMBED_FOLDER="${PROJECT_SOURCE_DIR}/src/format")
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(perch ${cli_sources})
 target_link_libraries(perch PRIVATE core)

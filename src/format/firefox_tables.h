@@ -1,0 +1,12 @@
+/* The tables of stacks, frames, functions and strings that each thread of a Firefox profile has. */
+#pragma once
+
+#include "base/json.h"
+#include "format/prefixes.h"
+
+/* A frame's category is its object's kind, and a library's index is its object's. */
+enum { FIREFOX_CATEGORY_COUNT = CODE_UNKNOWN + 1 };
+
+/* Adds them to the thread's object, which is open. */
+void firefox_put_tables(struct json *json, const struct profile *profile,
+			const struct prefixes *prefixes);

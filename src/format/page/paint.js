@@ -1,0 +1,144 @@
+// Lays the flame graph out and paints it. All measures are CSS pixels.
+
+import { nameOf, profile, SHADES, shadeOf } from "./data.js";
+
+/**
+ * @import { CallNode } from "./tree.js"
+ *
+ * @typedef {object} Box
+ * @property {CallNode | null} node Null for a run of frames that are each too narrow to draw.
+ * @property {number} x
+ * @property {number} width
+ *
+ * @typedef {object} Scene
+ * @property {Box[][]} rows By depth.
+ * @property {CallNode} zoomed
+ * @property {Uint8Array | null} matches By function, during a search.
+ * @property {number} chosen The function that the table has chosen.
+ * @property {CallNode | null} pointed The frame under the pointer or the keyboard's cursor.
+ */
+
+export const ROW = 20;
+const NARROWEST = 1.5;
+const PADDING = 5;
+
+/** @param {CallNode} zoomed @param {number} span */
+export function layOut(zoomed, span) {
+	/** @type {Box[][]} */
+	const rows = zoomed.ancestry.map((node) => [{ node, x: 0, width: span }]);
+	const scale = span / zoomed.total;
+	for (;;) {
+		/** @type {Box[]} */
+		const row = [];
+		for (const { node } of rows[rows.length - 1]) {
+			for (const child of node?.children ?? []) {
+				const x = (child.left - zoomed.left) * scale;
+				if (child.total * scale >= NARROWEST) {
+					row.push({ node: child, x, width: child.total * scale });
+					continue;
+				}
+				const last = node?.children.at(-1) ?? child;
+				row.push({ node: null, x, width: (last.left + last.total - child.left) * scale });
+				break;
+			}
+		}
+		if (!row.length) return rows;
+		rows.push(row);
+	}
+}
+
+/** The style sheet's colours, as red, green and blue. */
+function readPalette() {
+	const style = getComputedStyle(document.documentElement);
+	const names = [...SHADES, "match", "more", "same", "less", "card", "ink", "text", "muted"];
+	return Object.fromEntries(
+		names.map((name) => {
+			const hex = style.getPropertyValue(`--${name}`).trim();
+			return [name, [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16))];
+		}),
+	);
+}
+
+/** @param {number[]} from @param {number[]} to @param {number} part */
+function blend(from, to = from, part = 0) {
+	return `rgb(${from.map((value, i) => Math.round(value + (to[i] - value) * part)).join()})`;
+}
+
+/** @param {Box[][]} rows @param {number} depth */
+function largestChange(rows, depth) {
+	const changes = rows.slice(depth).flat();
+	return changes.reduce((most, box) => Math.max(most, Math.abs(box.node?.change ?? 0)), 0);
+}
+
+/** A function that gives each frame its fill and the colour of its name. @param {Scene} scene */
+function colourist({ rows, zoomed, matches }, palette = readPalette()) {
+	const largest = profile.isDifferential ? largestChange(rows, zoomed.depth) : 0;
+	const [ink, muted] = [blend(palette.ink), blend(palette.muted)];
+	return (/** @type {CallNode} */ node) => {
+		const shade = profile.isDifferential ? "same" : shadeOf(node.id, node.isInlined);
+		if (matches?.[node.id]) return [blend(palette.match), ink];
+		if (matches || node.depth < zoomed.depth) {
+			return [blend(palette[shade], palette.card, 0.72), muted];
+		}
+		if (profile.isDifferential) {
+			const part = largest ? Math.abs(node.change) / largest : 0;
+			return [blend(palette.same, palette[node.change > 0 ? "more" : "less"], part), ink];
+		}
+		// A function keeps one tint, which sets it off from its neighbours.
+		return [blend(palette[shade], palette.card, (((node.id + 1) * 5) % 7) / 26), ink];
+	};
+}
+
+/** @param {string} name @param {number} room In characters. */
+function label(name, room) {
+	if (name.length <= room) return name;
+	return room < 3 ? "" : `${name.slice(0, room - 1)}…`;
+}
+
+/**
+ * Paints the rows that are in sight.
+ * @param {HTMLCanvasElement} canvas
+ * @param {Scene} scene
+ * @param {{top: number, width: number, height: number}} sight
+ */
+export function paint(canvas, scene, { top, width, height }) {
+	canvas.width = Math.round(width * devicePixelRatio);
+	canvas.height = Math.round(height * devicePixelRatio);
+	canvas.style.height = `${height}px`;
+	const context = canvas.getContext("2d");
+	if (!context) return;
+	context.scale(devicePixelRatio, devicePixelRatio);
+	context.font = `11.5px ${getComputedStyle(canvas).fontFamily}`;
+	const character = context.measureText("m").width;
+	const palette = readPalette();
+	const colours = colourist(scene, palette);
+	const crowd = [blend(palette.other, palette.card, 0.5), ""];
+	context.strokeStyle = blend(palette.text);
+
+	const end = Math.min(scene.rows.length, Math.ceil((top + height) / ROW));
+	for (let depth = Math.floor(top / ROW); depth < end; depth++) {
+		const y = depth * ROW - top;
+		for (const box of scene.rows[depth]) {
+			const [fill, ink] = box.node ? colours(box.node) : crowd;
+			const wide = box.width - Math.min(1, box.width / 4);
+			context.fillStyle = fill;
+			if (!box.node || wide < 6) {
+				context.fillRect(box.x, y, wide, ROW - 1);
+			} else {
+				context.beginPath();
+				context.roundRect(box.x, y, wide, ROW - 1, 3);
+				context.fill();
+				context.fillStyle = ink;
+				const room = Math.floor((wide - 2 * PADDING) / character);
+				context.fillText(label(nameOf(box.node.id), room), box.x + PADDING, y + ROW - 6.5);
+			}
+			if (box.node && (box.node === scene.pointed || box.node.id === scene.chosen)) {
+				context.lineWidth = box.node === scene.pointed ? 2 : 1;
+				const inset = context.lineWidth / 2;
+				context.beginPath();
+				context.roundRect(box.x + inset, y + inset, wide - 2 * inset, ROW - 1 - 2 * inset, 2);
+				context.stroke();
+			}
+		}
+	}
+}
