@@ -57,7 +57,7 @@ static void decode_task(struct cursor *c, struct record *out)
 }
 
 /* The fields that a sample and a trailer have in the same order. */
-static void decode_identity(struct cursor *c, uint64_t fields, struct record *out)
+static inline void decode_identity(struct cursor *c, uint64_t fields, struct record *out)
 {
 	if (fields & PERF_SAMPLE_TID)
 		decode_task(c, out);
@@ -234,10 +234,11 @@ enum decode_result record_decode(const struct event_list *events, struct raw_rec
 {
 	struct cursor body =
 		cursor_over(raw.bytes + sizeof raw.header, raw.header.size - sizeof raw.header);
-	memset(out, 0, sizeof *out);
+	/* Copying is faster than the string instruction that memset() would compile to. */
+	static struct record blank = {.pid = -1, .tid = -1, .cpu = -1};
+	*out = blank;
 	out->type = raw.header.type;
 	out->misc = raw.header.misc;
-	out->pid = out->tid = out->cpu = -1;
 	out->event = find_event(events, out->type, body);
 	if (!out->event)
 		return DECODE_UNKNOWN_EVENT;

@@ -8,10 +8,41 @@ void order_push(struct order *order, uint64_t time, struct raw_record raw)
 	buffer_put(&order->bytes, raw.bytes, raw.header.size);
 }
 
-static int by_time(const void *left, const void *right)
+/* Where the run of rising times that starts at `from` ends. */
+static size_t run_end(const struct order_entry *entries, size_t from, size_t count)
 {
-	const struct order_entry *a = left, *b = right;
-	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->offset, b->offset);
+	size_t end = MIN(from + 1, count);
+	while (end < count && entries[end].time >= entries[end - 1].time)
+		end++;
+	return end;
+}
+
+/* Merges neighbouring runs, and returns how many there then are. */
+static size_t merge_runs(struct order_entry *to, const struct order_entry *from, size_t count)
+{
+	size_t runs = 0;
+	for (size_t out = 0; out < count; runs++) {
+		size_t left = out, middle = run_end(from, left, count);
+		size_t right = middle, end = run_end(from, right, count);
+		while (out < end) {
+			bool takes_left = right == end ||
+					  (left < middle && from[left].time <= from[right].time);
+			to[out++] = from[takes_left ? left++ : right++];
+		}
+	}
+	return runs;
+}
+
+/* Each CPU's records come in order, so there are only a few long runs to merge. */
+static void sort(struct order *order)
+{
+	size_t count = order->entries.count - order->taken;
+	vec_reserve(&order->merged, count);
+	struct order_entry *entries = order->entries.items + order->taken;
+	for (size_t runs = SIZE_MAX; runs > 1;) {
+		runs = merge_runs(order->merged.items, entries, count);
+		memcpy(entries, order->merged.items, count * sizeof *entries);
+	}
 }
 
 static struct raw_record record_of(const struct order *order, const struct order_entry *entry)
@@ -38,7 +69,7 @@ static void drop_taken(struct order *order)
 bool order_pop(struct order *order, uint64_t limit, struct raw_record *raw)
 {
 	if (order->unsorted)
-		vec_sort(&order->entries, by_time);
+		sort(order);
 	order->unsorted = false;
 
 	if (order->taken < order->entries.count &&
@@ -55,6 +86,7 @@ bool order_pop(struct order *order, uint64_t limit, struct raw_record *raw)
 void order_release(struct order *order)
 {
 	vec_release(&order->entries);
+	vec_release(&order->merged);
 	buffer_release(&order->bytes);
 	buffer_release(&order->spare);
 }

@@ -5,18 +5,18 @@
 
 struct order_entry {
 	uint64_t time;
-	size_t offset; /* into `bytes`; it also keeps records of equal time in order */
+	size_t offset; /* into `bytes` */
 };
 
 /* Zero is a valid, empty queue. */
 struct order {
-	VEC(struct order_entry) entries;
+	VEC(struct order_entry) entries, merged;
 	struct buffer bytes, spare;
 	size_t taken; /* entries already handed out */
 	bool unsorted;
 };
 
-/* Keeps a copy of `raw`. */
+/* Keeps a copy of `raw`. Records of equal time stay in order. */
 void order_push(struct order *order, uint64_t time, struct raw_record raw);
 
 /* Takes the oldest record if its time is at most `limit`. It is valid until the next call.

@@ -21,6 +21,8 @@ bool filter_takes_frame(const struct filter *filter, const struct profile *profi
 static bool takes_leaf(const struct filter *filter, const struct profile *profile,
 		       struct stack stack)
 {
+	if (!filter->functions.count && !filter->objects.count)
+		return true;
 	for (size_t i = 0; i < stack.depth; i++) {
 		if (filter_takes_frame(filter, profile, stack.frames[i]))
 			return true;

@@ -39,10 +39,9 @@ static void add_bucket(struct tree *tree, const struct profile *profile,
 	}
 
 	uint32_t node = 0;
-	if (options->by_comm) {
-		const char *comm = profile->threads.items[bucket->key.thread].comm;
+	const char *comm = profile->threads.items[bucket->key.thread].comm;
+	if (options->by_comm && *comm) /* folded stacks have no threads */
 		node = child_like(tree, node, (struct tree_node){comm, NO_FUNCTION});
-	}
 	for (; step < stack.depth; step++) {
 		const struct frame *frame = frame_at(profile, stack, step, options->inverted);
 		const char *name = profile->functions.items[frame->function].name;
