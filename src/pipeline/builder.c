@@ -102,28 +102,50 @@ static uint32_t add_thread(struct builder *builder, const struct thread *thread)
 	return *known - 1;
 }
 
+static struct named_stack walk(struct builder *builder, const struct record *record,
+			       struct thread *thread)
+{
+	builder->walker.callers_adjusted = builder->stored.callers_adjusted;
+	walker_walk(&builder->walker, record, thread);
+	return namer_add_stack(&builder->namer, &builder->walker, record->time);
+}
+
+static struct named_stack find_stack(struct builder *builder, const struct record *record,
+				     struct thread *thread)
+{
+	if (record->sample.registers)
+		return walk(builder, record, thread);
+	struct chain_context context = {thread->process->generation, builder->kernel_mappings,
+					record->sample.ip, record->event->index, record->misc};
+	struct cached_chain *cached = chain_cache_find(&builder->chains, context, &record->sample);
+	if (!cached->is_valid) {
+		cached->stack = walk(builder, record, thread);
+		cached->is_valid = !cached->stack.has_jit_code;
+	}
+	return cached->stack;
+}
+
 static void take_sample(struct builder *builder, const struct record *record)
 {
 	if (builder->profile->events.count < builder->events->all.count)
 		builder_sync_events(builder);
-	struct walker *walker = &builder->walker;
 	struct thread *thread = tasks_thread(&builder->tasks, record->pid, record->tid);
-	walker->callers_adjusted = builder->stored.callers_adjusted;
-	walker_walk(walker, record, thread);
-	stored_next_end(&builder->stored, &walker->end, &walker->joined);
+	struct named_stack stack = find_stack(builder, record, thread);
+	stored_next_end(&builder->stored, &stack.end, &stack.joined);
+	if (stack.end == STACK_CHAIN_ENDED && stack.reaches_start)
+		stack.end = STACK_WHOLE;
 
-	enum stack_end end;
 	struct profile_sample sample = {
-		.key.stack = namer_add_stack(&builder->namer, walker, record->time, &end),
+		.key.stack = stack.index,
 		.key.thread = add_thread(builder, thread),
 		.key.cpu = record->cpu,
-		.key.joined = walker->joined,
+		.key.end = (uint8_t)stack.end,
+		.key.joined = stack.joined,
 		.time = record->time,
 		.ip = record->sample.ip,
 		.record = record,
-		.has_return_addresses = !walker->callers_adjusted,
+		.has_return_addresses = !builder->stored.callers_adjusted,
 	};
-	sample.key.end = (uint8_t)end;
 	if (record->event->attr.sample_type & PERF_SAMPLE_READ)
 		deliver_counts(builder, record, &sample);
 	else
@@ -168,6 +190,7 @@ void builder_take(struct builder *builder, const struct record *record)
 		take_sample(builder, record);
 		break;
 	case PERF_RECORD_MMAP2:
+		builder->kernel_mappings += record_in_kernel(record);
 		tasks_map(&builder->tasks, record, tasks_object(&builder->tasks, record));
 		break;
 	case PERF_RECORD_LOST:
@@ -188,6 +211,7 @@ void builder_release(struct builder *builder)
 	map_release(&builder->throttles);
 	map_release(&builder->totals);
 	vec_release(&builder->threads);
+	chain_cache_release(&builder->chains);
 	namer_release(&builder->namer);
 	walker_release(&builder->walker);
 	stored_reader_release(&builder->stored);

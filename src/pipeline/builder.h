@@ -1,8 +1,8 @@
 /* Builds a profile from decoded records in time order, wherever they come from. */
 #pragma once
 
+#include "pipeline/chain_cache.h"
 #include "pipeline/load.h"
-#include "pipeline/namer.h"
 #include "pipeline/stored.h"
 
 struct builder {
@@ -16,6 +16,8 @@ struct builder {
 	struct stored_reader stored; /* give it the FINISHED_ROUND records, with stored_read() */
 	struct walker walker;
 	struct namer namer;
+	struct chain_cache chains;
+	uint64_t kernel_mappings; /* how many have been made */
 
 	VEC(uint32_t) threads; /* by serial: the profile's index plus one */
 	struct map totals;     /* each counter's latest value */

@@ -95,16 +95,17 @@ static bool add_step(struct namer *namer, const struct step *step, uint64_t time
 	return named->starts_thread;
 }
 
-uint32_t namer_add_stack(struct namer *namer, const struct walker *walker, uint64_t time,
-			 enum stack_end *end)
+struct named_stack namer_add_stack(struct namer *namer, const struct walker *walker, uint64_t time)
 {
-	bool reaches_start = false;
+	struct named_stack stack = {.end = walker->end, .joined = walker->joined};
 	namer->stack.count = 0;
-	vec_for_each (step, &walker->steps)
-		reaches_start |= add_step(namer, step, time);
-	*end = walker->end == STACK_CHAIN_ENDED && reaches_start ? STACK_WHOLE : walker->end;
-	return profile_add_stack(namer->profile,
-				 (struct stack){namer->stack.items, namer->stack.count});
+	vec_for_each (step, &walker->steps) {
+		stack.reaches_start |= add_step(namer, step, time);
+		stack.has_jit_code |= step->object && step->object->identity.kind == OBJECT_JIT;
+	}
+	stack.index = profile_add_stack(namer->profile,
+					(struct stack){namer->stack.items, namer->stack.count});
+	return stack;
 }
 
 void namer_release(struct namer *namer)

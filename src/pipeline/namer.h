@@ -24,9 +24,16 @@ struct namer {
 	VEC(uint32_t) stack;
 };
 
-/* Returns the index of the walker's latest stack, and says why it ended. */
-uint32_t namer_add_stack(struct namer *namer, const struct walker *walker, uint64_t time,
-			 enum stack_end *end);
+struct named_stack {
+	uint32_t index; /* in the profile */
+	enum stack_end end;
+	bool joined;
+	bool reaches_start; /* it holds a thread's first function */
+	bool has_jit_code;  /* whose names hold only for a time */
+};
+
+/* Adds the walker's latest stack. */
+struct named_stack namer_add_stack(struct namer *namer, const struct walker *walker, uint64_t time);
 
 /* Whether any stack so far had a frame in the object. */
 static inline bool namer_has_met(const struct namer *namer, const struct object *object)

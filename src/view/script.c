@@ -82,6 +82,27 @@ static void put_thread(struct script *script, struct script_event *event,
 	put_text(script, *text);
 }
 
+static void put_three_digits(struct buffer *out, uint32_t value)
+{
+	char digits[] = {(char)('0' + value / 100), (char)('0' + value / 10 % 10),
+			 (char)('0' + value % 10)};
+	buffer_put(out, digits, sizeof digits);
+}
+
+static void put_decimal(struct buffer *out, struct script_number *latest, uint64_t value,
+			size_t width)
+{
+	if (latest->size && latest->value == value) {
+		memcpy(buffer_room(out, sizeof latest->text), latest->text, sizeof latest->text);
+		out->size += latest->size;
+		return;
+	}
+	size_t start = out->size;
+	buffer_put_number(out, value, 10, width, ' ');
+	*latest = (struct script_number){value, out->size - start};
+	memcpy(latest->text, out->data + start, latest->size);
+}
+
 static void put_time(struct script *script, uint64_t time)
 {
 	const struct script_style *style = &script->style;
@@ -90,12 +111,13 @@ static void put_time(struct script *script, uint64_t time)
 		script->time_origin = style->delta_time ? time : origin;
 		time -= MIN(origin, time);
 	}
-	buffer_put_number(&script->out, time / SECOND, 10, 5, ' ');
+	put_decimal(&script->out, &script->seconds, time / SECOND, 5);
 	buffer_put_char(&script->out, '.');
+	uint32_t fraction = (uint32_t)(time % SECOND);
+	put_three_digits(&script->out, fraction / 1000000);
+	put_three_digits(&script->out, fraction / 1000 % 1000);
 	if (style->nanoseconds)
-		buffer_put_number(&script->out, time % SECOND, 10, 9, '0');
-	else
-		buffer_put_number(&script->out, time % SECOND / 1000, 10, 6, '0');
+		put_three_digits(&script->out, fraction % 1000);
 	buffer_put_text(&script->out, ": ");
 }
 
@@ -116,7 +138,7 @@ static void put_heading(struct script *script, const struct script_event *event,
 	if (event->fields & SHOW_TIME)
 		put_time(script, sample->time);
 	if (event->fields & SHOW_PERIOD) {
-		buffer_put_number(out, sample->period, 10, 10, ' ');
+		put_decimal(out, &script->period, sample->period, 10);
 		buffer_put_char(out, ' ');
 	}
 	if (event->fields & SHOW_EVENT)

@@ -18,6 +18,13 @@ struct script_text {
 	size_t start, size;
 };
 
+/* The latest number in a column, which the next line is likely to repeat. */
+struct script_number {
+	uint64_t value;
+	size_t size;
+	char text[24];
+};
+
 struct script_event {
 	bool is_prepared, has_stack;
 	unsigned fields;
@@ -35,6 +42,7 @@ struct script {
 
 	VEC(struct script_event) events;
 	struct buffer texts, out;
+	struct script_number seconds, period;
 	uint64_t time_origin;
 };
 

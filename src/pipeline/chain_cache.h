@@ -1,0 +1,31 @@
+/* Remembers the stacks that recent call chains gave. Hot code is sampled at the same addresses
+ * again and again, and then one comparison does for a look-up at every frame. */
+#pragma once
+
+#include "pipeline/namer.h"
+
+/* Besides the chain itself, all that the stack depends on. */
+struct chain_context {
+	uint64_t user_mappings, kernel_mappings; /* their generations */
+	uint64_t ip;
+	uint32_t event, misc;
+};
+
+struct cached_chain {
+	bool is_valid;
+	struct chain_context context;
+	struct buffer chain;
+	struct named_stack stack;
+};
+
+/* Zero is a valid, empty cache. */
+struct chain_cache {
+	struct cached_chain *slots;
+};
+
+/* The entry for the sample's chain. If that is not valid, the caller may fill in its stack and make
+ * it so. */
+struct cached_chain *chain_cache_find(struct chain_cache *cache, struct chain_context context,
+				      const struct sample *sample);
+
+void chain_cache_release(struct chain_cache *cache);
