@@ -20,6 +20,11 @@ foreach(name dw elf iberty zstd deflate z)
   find_library(${name}_library ${name} REQUIRED)
   list(APPEND libraries ${${name}_library})
 endforeach()
+# Static where the system has that, so that commands without a screen do not pay to load it.
+foreach(name ncursesw tinfo)
+  find_library(${name}_library NAMES lib${name}.a ${name} REQUIRED)
+  list(APPEND libraries ${${name}_library})
+endforeach()
 
 # Everything but the command line, so that unit tests can link it.
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)

@@ -1,11 +1,17 @@
+#include <signal.h>
+
 #include "cli/input.h"
 #include "cli/layout.h"
+#include "cli/sources.h"
+#include "view/browser.h"
+#include "view/screen.h"
 
 struct settings {
 	struct load_options input;
 	struct report_options layout;
+	struct annotate_options sources;
 	uint64_t max_stack;
-	bool as_text, as_json;
+	bool as_text, as_json, as_screen;
 };
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -31,6 +37,7 @@ static const struct flag tree_flags[] = {
 
 static const struct flag output_flags[] = {
 	{0, "stdio", NULL, "print text, even on a terminal", set_true, FIELD(as_text)},
+	{0, "tui", NULL, "be interactive, or fail (the default on a terminal)", set_true, FIELD(as_screen)},
 	{0, "json", NULL, "print JSON, with every row", set_true, FIELD(as_json)},
 	{'q', "quiet", NULL, "print every row and nothing else", set_true, FIELD(layout.quiet)},
 	{'t', "field-separator", "TEXT", "put this between columns, without padding", set_text,
@@ -62,8 +69,31 @@ static void explain_emptiness(const struct profile *profile, const struct load_o
 		note(stderr, "warning", "the recording has no samples; perch check says why");
 }
 
+/* Flags that shape text ask for text. */
+static bool wants_screen(const struct settings *settings)
+{
+	const struct report_options *layout = &settings->layout;
+	return settings->as_screen ||
+	       !(settings->as_text || settings->as_json || layout->quiet || layout->separator ||
+		 layout->chains.shown[CALLERS] || layout->chains.shown[CALLEES]);
+}
+
+static bool show_on_screen(const struct profile *profile, struct settings *settings)
+{
+	if (!profile->buckets.count || !screen_is_available() || !screen_open())
+		return false;
+	settings->sources.recorded_at = recording_time(settings->input.path);
+	browse(profile, &(struct browser_options){&settings->layout, &settings->sources});
+	int fatal_signal = screen_close();
+	if (fatal_signal)
+		raise(fatal_signal);
+	return true;
+}
+
 static bool report(struct settings *settings, struct error *err)
 {
+	if (settings->as_screen && !screen_is_available())
+		return fail(err, "--tui needs a terminal") || advise(err, "use --stdio for text");
 	SCOPED(profile) struct profile profile = {0};
 	if (!profile_load(&profile, &settings->input, err))
 		return false;
@@ -71,6 +101,8 @@ static bool report(struct settings *settings, struct error *err)
 		shorten_stacks(&profile, settings->max_stack);
 	explain_emptiness(&profile, &settings->input);
 
+	if (wants_screen(settings) && show_on_screen(&profile, settings))
+		return true;
 	if (settings->as_json)
 		report_json(&profile, &settings->layout, stdout);
 	else
@@ -105,6 +137,7 @@ const struct command report_command = {
 			{"Output", output_flags},
 			{"Table", layout_flags, FIELD(layout)},
 			{"Call trees", tree_flags},
+			{"Annotating", source_flags, FIELD(sources)},
 			{"Names", naming_flags, FIELD(input)},
 			{"Filters", filter_flags, FIELD(input)},
 			{0},

@@ -16,7 +16,7 @@ struct report_options {
 	sort_keys keys; /* in the order of their columns; not empty */
 	enum totals totals;
 	double limit;	    /* rows with a smaller share are left out */
-	struct filter rows; /* its objects and functions choose rows */
+	struct filter rows; /* its objects and functions choose rows; its ids, samples */
 	bool relative;	    /* shares are of what the filter kept, not of the whole */
 	bool no_group;	    /* each event of a group gets its own table */
 	bool show_samples, show_period, full_paths;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "profile/event_name.h"
 
 static const struct {
 	const char *name, *alias, *title;
@@ -49,6 +50,14 @@ const char *sort_key_title(enum sort_key key)
 	return known_keys[key].title;
 }
 
+bool is_chosen_task(const void *filter, const struct profile *profile, const struct bucket *bucket)
+{
+	const struct filter *chosen = filter;
+	const struct profile_thread *thread = &profile->threads.items[bucket->key.thread];
+	return (!chosen->pids.count || int_list_has(&chosen->pids, thread->pid)) &&
+	       (!chosen->tids.count || int_list_has(&chosen->tids, thread->tid));
+}
+
 bool event_has_sheet(const struct profile *profile, const struct report_options *options,
 		     uint32_t event)
 {
@@ -66,6 +75,8 @@ struct sheet sheet_build(const struct profile *profile, const struct report_opti
 		.keys = bits_of(&options->keys),
 		.by_total = options->totals == TOTALS_FIRST,
 		.frames = &options->rows,
+		.takes = is_chosen_task,
+		.context = &options->rows,
 	};
 	struct sheet sheet = {profile, options, wanted, table_build(profile, &wanted)};
 	if (options->totals != TOTALS_HIDDEN)
@@ -104,36 +115,24 @@ double sheet_row_share(const struct sheet *sheet, const struct row *row)
 	double largest = 0;
 	for (size_t i = 0; i < sheet->table.events.count; i++) {
 		const struct cell *cell = &row->cells[i];
-		uint64_t weight = sheet->options->totals == TOTALS_HIDDEN ? cell->self : cell->total;
+		uint64_t weight =
+			sheet->options->totals == TOTALS_HIDDEN ? cell->self : cell->total;
 		largest = MAX(largest, share_of(weight, sheet_whole(sheet, i)));
 	}
 	return largest;
 }
 
-/* Whether `word` is one of the parts of a name such as "cpu_core/cycles/" or "cycles:u". */
-static bool name_has_part(const char *name, const char *word)
-{
-	for (size_t length; *name; name += length + (name[length] != '\0')) {
-		length = strcspn(name, "/:,");
-		if (length == strlen(word) && strncasecmp(name, word, length) == 0)
-			return true;
-	}
-	return false;
-}
-
-static bool find_cell(const struct sheet *sheet, const char *name, const char *alias, size_t *cell)
+static bool find_cell(const struct sheet *sheet, const char *name, size_t *cell)
 {
 	for (*cell = 0; *cell < sheet->table.events.count; ++*cell)
-		if (name_has_part(sheet_event(sheet, *cell)->name, name) ||
-		    name_has_part(sheet_event(sheet, *cell)->name, alias))
+		if (same_bare_name(sheet_event(sheet, *cell)->name, name))
 			return true;
 	return false;
 }
 
 static bool find_ipc_cells(const struct sheet *sheet, size_t *instructions, size_t *cycles)
 {
-	return find_cell(sheet, "instructions", "inst_retired", instructions) &&
-	       find_cell(sheet, "cycles", "cpu-cycles", cycles);
+	return find_cell(sheet, "instructions", instructions) && find_cell(sheet, "cycles", cycles);
 }
 
 bool sheet_has_ipc(const struct sheet *sheet)
@@ -168,8 +167,8 @@ static void put_source(struct buffer *out, const struct sheet *sheet, const stru
 {
 	const struct frame *frame = &sheet->profile->frames.items[row->frame];
 	if (frame->file)
-		buffer_put_text(out, sheet->options->full_paths ? frame->file
-								: path_base(frame->file));
+		buffer_put_text(out,
+				sheet->options->full_paths ? frame->file : path_base(frame->file));
 	else
 		buffer_put_text(out, "??");
 	if (with_line && frame->file)
@@ -218,7 +217,8 @@ static bool is_in_row(const void *context, const struct profile *profile,
 		      const struct bucket *bucket)
 {
 	const struct row_in_sheet *in = context;
-	return row_holds(in->row, profile, &in->sheet->table_options, bucket,
+	return is_chosen_task(&in->sheet->options->rows, profile, bucket) &&
+	       row_holds(in->row, profile, &in->sheet->table_options, bucket,
 			 in->sheet->options->totals == TOTALS_HIDDEN);
 }
 

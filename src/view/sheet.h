@@ -10,6 +10,9 @@ struct sheet {
 	struct table table;
 };
 
+/* For the `takes` of a table or a tree, with report_options.rows as the context. */
+bool is_chosen_task(const void *filter, const struct profile *profile, const struct bucket *bucket);
+
 /* False for an event without samples, and for one that stands in its leader's sheet. */
 bool event_has_sheet(const struct profile *profile, const struct report_options *options,
 		     uint32_t event);

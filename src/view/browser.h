@@ -1,0 +1,25 @@
+/* The interactive view of a profile, finished or still growing. */
+#pragma once
+
+#include "analysis/annotation.h"
+#include "view/report.h"
+
+enum feed_state { FEED_UNCHANGED, FEED_CHANGED, FEED_ENDED };
+
+/* Where a live profile's samples come from. */
+struct feed {
+	/* Brings the profile up to date without waiting. It keeps its texts, functions, frames and
+	 * threads. FEED_ENDED follows the last change. */
+	enum feed_state (*update)(void *context);
+	void (*forget)(void *context); /* drops the samples so far */
+	void *context;
+};
+
+struct browser_options {
+	struct report_options *layout; /* the user's keys change it */
+	const struct annotate_options *sources;
+	const struct feed *feed; /* NULL for a recording */
+};
+
+/* Runs on the open screen until the user leaves. The profile has at least one event. */
+void browse(const struct profile *profile, const struct browser_options *options);
