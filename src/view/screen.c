@@ -113,6 +113,21 @@ static void on_fatal_signal(int number)
 	terminal.signal = number;
 }
 
+/* TERM often names another terminal than the one that sends the keys. */
+static void learn_common_keys(void)
+{
+	static const struct {
+		const char *sequence;
+		int code;
+	} keys[] = {
+		{"\033[A", KEY_UP},   {"\033[B", KEY_DOWN}, {"\033[C", KEY_RIGHT},
+		{"\033[D", KEY_LEFT}, {"\033[H", KEY_HOME}, {"\033[1~", KEY_HOME},
+		{"\033[F", KEY_END},  {"\033[4~", KEY_END},
+	};
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		define_key(keys[i].sequence, keys[i].code);
+}
+
 bool screen_open(void)
 {
 	setlocale(LC_CTYPE, "");
@@ -134,6 +149,7 @@ bool screen_open(void)
 	noecho();
 	nonl();
 	keypad(stdscr, true);
+	learn_common_keys();
 	nodelay(stdscr, true);
 	set_escdelay(ESCAPE_DELAY_MS);
 	curs_set(0);
@@ -154,6 +170,21 @@ int screen_close(void)
 	terminal.curses = NULL;
 	terminal.keyboard = NULL;
 	return terminal.signal;
+}
+
+/* After an escape, drops the rest of an unknown key, whose bytes would otherwise act as keys. */
+static bool skip_sequence(void)
+{
+	int byte = getch();
+	if (byte != '[') {
+		if (byte != ERR)
+			ungetch(byte);
+		return false;
+	}
+	do
+		byte = getch();
+	while (byte >= ' ' && byte < '@');
+	return true;
 }
 
 static int translate(wint_t code, bool is_function_key)
@@ -181,6 +212,8 @@ static int translate(wint_t code, bool is_function_key)
 		{false, '\b', PRESS_BACKSPACE},
 		{false, CONTROL('c'), PRESS_INTERRUPT},
 	};
+	if (code == '\033' && skip_sequence())
+		return PRESS_REDRAW;
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (keys[i].is_function_key == is_function_key && keys[i].code == code)
 			return (int)keys[i].press;
@@ -274,7 +307,8 @@ void pen_format(struct pen *pen, enum ink ink, const char *format, ...)
 	va_list arguments;
 	va_start(arguments, format);
 	char *text;
-	SCOPED(heap) char *owned = memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	SCOPED(heap)
+	char *owned = memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 	va_end(arguments);
 	pen_text(pen, ink, owned);
 }
@@ -287,7 +321,8 @@ void pen_fill(struct pen *pen, enum ink ink, int width)
 void pen_field(struct pen *pen, enum ink ink, const char *text, int width)
 {
 	int end = MIN(pen->end, pen->x + abs(width)), spare = abs(width) - text_width(text);
-	struct pen field = {pen->y, pen->x, spare < 0 && abs(width) > 2 ? end - 1 : end, pen->chosen};
+	struct pen field = {pen->y, pen->x, spare < 0 && abs(width) > 2 ? end - 1 : end,
+			    pen->chosen};
 	pen_fill(&field, ink, width < 0 ? spare : 0);
 	pen_text(&field, ink, text);
 	field.end = end;

@@ -107,12 +107,14 @@ def test_a_signal_restores_the_terminal(terminal, number):
 
 
 def test_names_stay_text():
-    Path("perf.data").write_bytes("main;\x1b]2;owned\x07日本%s%n 5\n".encode())
+    Path("perf.data").write_bytes("main;\x1b[2Jowned\x07日本%s%n 5\n".encode())
     with perch_in_terminal("report", "-i", "-", redirect="<perf.data") as terminal:
-        for pane in "124":
-            terminal.press(pane)
-            terminal.shows(r"\\x1b\]2;owned\\x07日本%s%n")
-        assert "owned" not in terminal.tmux("display", "-p", "#{pane_title}")
+        name = r"\\x1b\[2Jowned\\x07日本%s%n"
+        terminal.shows(f"▸ {name}")
+        terminal.press("a")
+        terminal.shows(f"^ {name} in")
+        terminal.press("2")
+        terminal.shows(f"^▏{name}")
 
 
 def test_a_plain_terminal_gets_ascii_and_no_colour():

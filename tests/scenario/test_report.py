@@ -149,12 +149,12 @@ def test_names_stay_text():
         ("--sort colour", "no sort key 'colour'"),
         ("--sort ,", "empty"),
         ("-g sideways", "'sideways' is not a way"),
-        ("-g graph,200", "200"),
+        ("-g graph,1x", "1x"),
         ("--percent-limit lots", "lots"),
         ("--percentage both", "neither"),
         ("--max-stack 0", "--max-stack"),
         ("--tui", "needs a terminal"),
-        ("-i absent", "cannot open absent"),
+        ("-i absent", "No such file"),
     ],
 )
 def test_bad_usage(flags, complaint):
@@ -186,7 +186,7 @@ def test_source_lines_and_inline_frames():
 
 
 def test_a_groups_events_stand_side_by_side():
-    perf("record", "-qN", "-e", "{cpu-clock,task-clock}:S", program(), "split", 0.2)
+    perf("record", "-qNo", "perf.data", "-e", "{cpu-clock,task-clock}:S", program(), "split", 0.2)
     text = perch("report").stdout
     assert re.search(r"cpu-clock\S* +task-clock\S*\n +Self +Total +Self +Total +Function", text)
     burn = table()[0]
