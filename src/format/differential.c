@@ -5,15 +5,20 @@ static uint32_t merge_function(struct differential *differential, const struct p
 {
 	struct profile *merged = &differential->merged;
 	SCOPED(buffer) struct buffer name = {0};
-	if (differential->rename)
+	const struct profile_object *object = &profile->objects.items[function.object];
+	/* Offsets change with every build, and so may the program's own name. */
+	if (function.is_unknown && object->kind == CODE_UNKNOWN)
+		buffer_put_text(&name, "[unknown]");
+	else if (function.is_unknown)
+		buffer_printf(&name, "[unknown in %s]",
+			      object->kind == CODE_PROGRAM ? "the program" : object->name);
+	else if (differential->rename)
 		differential->rename(&name, function.name);
 	function.name = profile_text(merged, name.size ? buffer_text(&name) : function.name);
 
 	union map_value *first = map_slot(&differential->objects, (uintptr_t)function.name, 0);
-	if (!first->number) {
-		const struct profile_object *object = &profile->objects.items[function.object];
+	if (!first->number)
 		first->number = 1 + profile_add_object(merged, object->path, object->kind, NULL);
-	}
 	function.object = (uint32_t)first->number - 1;
 	return profile_add_function(merged, function);
 }
@@ -46,8 +51,9 @@ void differential_add(struct differential *differential, enum side side,
 	merged->provenance.cut_short |= profile->provenance.cut_short;
 	differential->runs[side]++;
 
-	/* Two builds often differ in their names, so threads are not told apart. */
-	uint32_t thread = profile_add_thread(merged, (struct profile_thread){"all", -1, -1});
+	/* Two builds often differ in their names, so threads are not told apart. Runs are. */
+	int32_t run = (int32_t)merged->threads.count;
+	uint32_t thread = profile_add_thread(merged, (struct profile_thread){"all", -1, run});
 	SCOPED(heap) uint32_t *frames = merge_frames(differential, profile);
 	SCOPED(vec) VEC(uint32_t) path = {0};
 	vec_for_each (bucket, &profile->buckets) {

@@ -1,9 +1,8 @@
 /* What an export shows: one event of a profile, or one event against another. */
 #pragma once
 
+#include "profile/sides.h"
 #include "profile/tree.h"
-
-enum side { SIDE_BASE, SIDE_NEW, SIDE_COUNT };
 
 struct subject {
 	const struct profile *profile;
