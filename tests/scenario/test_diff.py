@@ -1,0 +1,174 @@
+"""perch diff. Most inputs are folded stacks, so that the right answer is exact."""
+
+import xml.etree.ElementTree as ElementTree
+from pathlib import Path
+
+import pytest
+from harness import need_tool, perch, perf, program, run
+
+USUAL = {"main;scan": 8000, "main;mix": 6000, "main;pack": 4000, "main;emit": 2000}
+SLOWER = {**USUAL, "main;mix": 9000}
+
+
+def folded(path, stacks, scale=1):
+    Path(path).parent.mkdir(exist_ok=True)
+    lines = (f"{stack} {round(count * scale)}\n" for stack, count in stacks.items())
+    Path(path).write_text("".join(lines), errors="surrogateescape")
+    return path
+
+
+def diff(base, new, *flags, status=0):
+    return perch("diff", folded("base.txt", base), folded("new.txt", new), *flags, status=status)
+
+
+def regressions(result):
+    return [each["function"] for each in result.json["regressions"]]
+
+
+def by_name(result):
+    return {each["function"]: each for each in result.json["functions"]}
+
+
+def test_real_changes_come_first_and_noise_is_labelled():
+    new = {**SLOWER, "main;emit": 1000, "main;pack": 4040}
+    functions = diff(USUAL, new, "--json").json["functions"]
+    verdicts = [(each["function"], each["verdict"]) for each in functions]
+    assert verdicts[:2] == [("mix", "slower"), ("emit", "faster")]
+    assert {("scan", "noise"), ("pack", "noise")} <= set(verdicts[2:])
+
+    mix = functions[0]["self"]
+    assert (mix["base"]["period"], mix["new"]["period"]) == (6000, 9000)
+    assert mix["base"]["share"] == pytest.approx(0.3)
+    assert 0.4 < mix["low"] < 0.5 < mix["high"] < 0.6
+
+
+def test_the_gate_fails_only_above_its_limit():
+    failed = diff(USUAL, SLOWER, "--fail-above", "10", status=1).stdout
+    assert failed.splitlines()[-1].startswith("FAIL") and "the worst is mix" in failed
+    assert "PASS" in diff(USUAL, SLOWER, "--fail-above", "49%").stdout
+    assert "PASS" in diff(USUAL, USUAL, "--fail-above", "0").stdout
+
+
+def test_regressions_are_listed_worst_first_and_callees_before_callers():
+    base = {"main;scan": 9000, "main;pack": 8000, "main;wrap;mix": 3000, "main;emit": 2000}
+    new = {**base, "main;wrap;mix": 6000, "main;emit": 3000}
+    found = regressions(diff(base, new, "--fail-above=20", "--json", status=1))
+    assert found == ["mix", "wrap", "emit"]
+
+
+def test_a_function_under_one_percent_cannot_fail_the_gate():
+    base, new = ({**USUAL, "main;tiny": count} for count in (20, 180))
+    assert by_name(diff(base, new, "--fail-above=10", "--json"))["tiny"]["verdict"] == "slower"
+
+
+def test_a_new_function_fails_and_a_vanished_one_does_not():
+    more = {**USUAL, "main;extra": 1000}
+    result = diff(USUAL, more, "--fail-above=10", "--json", status=1)
+    assert regressions(result) == ["extra"]
+    assert result.json["regressions"][0]["change"] is None
+    assert by_name(diff(more, USUAL, "--fail-above=10", "--json"))["extra"]["verdict"] == "faster"
+
+
+def test_names_match_across_rebuilds():
+    base = {"main;scan.isra.0": 5000, "main;app::mix::h0123456789abcdef": 5000}
+    new = {"main;scan": 3000, "main;scan.cold": 2000, "main;app::mix::hfedcba9876543210": 5000}
+    assert set(by_name(diff(base, new, "--fail-above=0", "--json"))) == {"main", "scan", "app::mix"}
+
+
+@pytest.mark.parametrize(
+    "new_paces, stacks, expected",
+    [
+        ([1.2, 1.8, 1.1, 1.8, 1.7], USUAL, []),
+        ([1, 1, 1.8, 1, 1], SLOWER, ["mix"]),
+    ],
+)
+def test_repeats_tell_a_slow_machine_from_a_slow_function(new_paces, stacks, expected):
+    for number, paces in enumerate(zip([1, 1.8, 1, 1.1, 1.8], new_paces)):
+        folded(f"base/{number}", USUAL, paces[0])
+        folded(f"new/{number}", stacks, paces[1])
+    result = perch("diff", "base", "new", "--fail-above=20", "--json", status=len(expected))
+    assert regressions(result) == expected
+    assert result.json["base"]["runs"] == 5
+
+
+def test_steady_repeats_show_that_everything_is_slower():
+    for number in range(5):
+        folded(f"base/{number}.data", USUAL)
+        folded(f"new/{number}.data", USUAL, 1.25)
+    Path("base/notes.txt").write_text("not a recording")
+    result = perch("diff", "base", "new", "--fail-above=10", "--json", status=1)
+    assert result.json["whole"]["change"] == pytest.approx(0.25)
+
+
+def test_rates_are_normalised_and_events_must_agree():
+    stacks = program()
+    for name, flags in [("a", ["-F500"]), ("b", ["-F4000"]), ("c", ["-c1", "-epage-faults"])]:
+        event = [] if name == "c" else ["-ecpu-clock"]
+        perf("record", *event, *flags, "--all-user", "-o", name, stacks, "split", 0.3)
+    result = perch("diff", "a", "b", "--json").json
+    base, new = result["base"], result["new"]
+    assert base["time_ns"] == pytest.approx(base["samples"] * 1e9 / 500)
+    assert new["time_ns"] == pytest.approx(new["samples"] * 1e9 / 4000)
+
+    refusal = perch("diff", "a", "c", status=2).stderr
+    assert "cpu-clock" in refusal and "page-faults" in refusal
+
+
+def test_stripped_programs_match_whatever_they_are_called():
+    for name in ("one", "other"):
+        run(need_tool("strip"), "-o", name, program())
+        perf("record", "-ecpu-clock:u", "-o", f"{name}.data", f"./{name}", "split", 0.1)
+    unknown = by_name(perch("diff", "one.data", "other.data", "--json"))["[unknown in the program]"]
+    assert min(unknown["self"][side]["share"] for side in ("base", "new")) > 0.5
+
+
+def test_odd_names_stay_text():
+    name = "a|b`<img>\x1b[2J\udcff"
+    base, new = ({**USUAL, f"main;{name}": count} for count in (2000, 4000))
+    assert "a|b`<img>\\x1b[2J\\xff" in diff(base, new).stdout
+    markdown = diff(base, new, "--markdown", "--fail-above=10", status=1).stdout
+    assert "| `a\\|b\\x60<img>\\x1b[2J\\xff` |" in markdown
+    assert "the worst is a\\|b\\`\\<img\\>" in markdown
+
+
+def test_the_limit_hides_no_regression():
+    new = {**SLOWER, "main;emit": 3000}
+    rows = diff(USUAL, new, "--limit=1", "--fail-above=25", status=1).stdout.splitlines()
+    assert [row.split()[-1] for row in rows if " to " in row] == ["mix", "emit"]
+
+
+def test_flame_graphs_are_red_for_slower_and_blue_for_faster():
+    new = {**SLOWER, "main;pack": 1000}
+    svg = ElementTree.fromstring(diff(USUAL, new, "--format=svg").output)
+    fills = {
+        group.findtext("{*}title").split()[0]: group.find("{*}rect").get("fill")
+        for group in svg.iterfind(".//{*}g[{*}title]")
+    }
+    red, _, blue = bytes.fromhex(fills["mix"][1:])
+    assert red > blue
+    red, _, blue = bytes.fromhex(fills["pack"][1:])
+    assert red < blue
+
+    assert "slower" in diff(USUAL, new, "-o", "change.html").stdout
+    assert "mix" in Path("change.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments, complaint",
+    [
+        (["a"], "two recordings"),
+        (["a", "a", "a"], "two recordings"),
+        (["a", "missing"], "missing"),
+        (["a", "empty"], "holds no recordings"),
+        (["-", "-"], "standard input"),
+        (["a", "a", "-e", "cycles"], "has no cycles"),
+        (["a", "a", "--fail-above", "-5"], "not a percentage"),
+        (["a", "a", "--json", "--markdown"], "only one"),
+        (["a", "a", "-o", "a"], "neither .html nor .svg"),
+        (["a", "a", "--format", "pprof"], "neither html nor svg"),
+    ],
+)
+def test_bad_usage(arguments, complaint):
+    folded("a", USUAL)
+    Path("empty").mkdir()
+    assert complaint in perch("diff", *arguments, status=2).stderr
