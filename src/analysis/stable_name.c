@@ -15,7 +15,7 @@ static const char *after_digits(const char *text, const char *prefix, const char
 {
 	const char *start = text_after(text, prefix);
 	size_t count = start ? strspn(start, digits) : 0;
-	return count >= least && count <= most && !isalnum((unsigned char)start[count])
+	return start && count >= least && count <= most && !isalnum((unsigned char)start[count])
 		       ? start + count
 		       : NULL;
 }

@@ -104,7 +104,18 @@ def test_rates_are_normalised_and_events_must_agree():
     stacks = program()
     for name, flags in [("a", ["-F500"]), ("b", ["-F4000"]), ("c", ["-c1", "-epage-faults"])]:
         event = [] if name == "c" else ["-ecpu-clock"]
-        perf("record", *event, *flags, "--all-user", "-o", name, stacks, "split", 0.3)
+        perf(
+            "record",
+            "--no-bpf-event",
+            *event,
+            *flags,
+            "--all-user",
+            "-o",
+            name,
+            stacks,
+            "split",
+            0.3,
+        )
     result = perch("diff", "a", "b", "--json").json
     base, new = result["base"], result["new"]
     assert base["time_ns"] == pytest.approx(base["samples"] * 1e9 / 500)
@@ -117,7 +128,16 @@ def test_rates_are_normalised_and_events_must_agree():
 def test_stripped_programs_match_whatever_they_are_called():
     for name in ("one", "other"):
         run(need_tool("strip"), "-o", name, program())
-        perf("record", "-ecpu-clock:u", "-o", f"{name}.data", f"./{name}", "split", 0.1)
+        perf(
+            "record",
+            "--no-bpf-event",
+            "-ecpu-clock:u",
+            "-o",
+            f"{name}.data",
+            f"./{name}",
+            "split",
+            0.1,
+        )
     unknown = by_name(perch("diff", "one.data", "other.data", "--json"))["[unknown in the program]"]
     assert min(unknown["self"][side]["share"] for side in ("base", "new")) > 0.5
 

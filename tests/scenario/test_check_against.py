@@ -1,0 +1,86 @@
+"""perch check --against. Folded stacks make each share exact."""
+
+from pathlib import Path
+
+import pytest
+from harness import perch, perf, program
+
+BASE = "main;parse;lex;read 1000\n"
+
+
+def check(new, *flags, status):
+    Path("base").write_text(BASE)
+    Path("new").write_text(new)
+    return perch("check", "-i", "new", "--against", "base", *flags, status=status)
+
+
+def mostly_whole(stack, count):
+    return f"main;parse;lex;read {1000 - count}\n{stack} {count}\n"
+
+
+@pytest.mark.parametrize(
+    "barely_good, barely_bad, key, relief",
+    [
+        (
+            "main;parse;lex;read 100",
+            "main;parse;lex;read 99",
+            "too_few_samples",
+            "--min-samples=99",
+        ),
+        (
+            mostly_whole("parse;lex;read", 20),
+            mostly_whole("parse;lex;read", 21),
+            "root_share",
+            "--max-root-drop=2.1",
+        ),
+        (
+            mostly_whole("main;parse;lex;[unknown]", 10),
+            mostly_whole("main;parse;lex;[unknown]", 11),
+            "unknown_share",
+            "--max-unknown-rise=1.1",
+        ),
+        (
+            "main;lex;read 1000",
+            "main;lex;read 999\nmain;read 1",
+            "mean_depth",
+            "--max-depth-drop=1.5",
+        ),
+    ],
+)
+def test_each_tolerance_is_exact_and_has_a_flag(barely_good, barely_bad, key, relief):
+    assert check(barely_good, "--json", status=0).json["passed"]
+    result = check(barely_bad, "--json", status=1).json
+    assert not result["passed"] and [problem["key"] for problem in result["problems"]] == [key]
+    check(barely_bad, relief, status=0)
+
+
+@pytest.mark.parametrize(
+    "new, function, share",
+    [
+        (mostly_whole("lex;read", 300), "lex", 0.3),
+        (mostly_whole("main;parse;lex;[unknown]", 50), "[unknown]", 0.05),
+        ("main;read 1000", "lex", 1),
+    ],
+)
+def test_it_names_where_the_stacks_break(new, function, share):
+    first = check(new, "--json", status=1).json["against"]["breaks"][0]
+    assert (first["function"], first["new_share"]) == (function, pytest.approx(share))
+
+
+def test_another_root():
+    check(mostly_whole("parse;lex;read", 500), "--root=parse", status=0)
+    assert "no stack of the base reaches mian" in check(BASE, "--root=mian", status=0).stdout
+
+
+def test_recordings_by_perf():
+    for name, flag in [("with", "-fno-omit-frame-pointer"), ("without", "-fomit-frame-pointer")]:
+        flags = ["-ecpu-clock:u", "-F4000", "-g", "--user-callchains", "-o", name]
+        perf("record", "--no-bpf-event", *flags, program("work.c", flag), 1000)
+    assert "PASS fp" in perch("check", "-i", "with", "--against", "with").stdout
+    failure = perch("check", "-i", "without", "--against", "with", status=1).stdout
+    assert "FAIL fp" in failure and "scan" in failure and "no frame pointer" in failure
+
+
+def test_a_missing_base_is_bad_input():
+    Path("new").write_text(BASE)
+    assert "gone" in perch("check", "-i", "new", "--against", "gone", status=2).stderr
