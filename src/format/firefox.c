@@ -75,14 +75,16 @@ static void put_samples(struct json *json, const struct profile *profile, const 
 
 static const char *process_name(const track_list *tracks, const struct track *track)
 {
+	if (track->thread.tid == track->thread.pid)
+		return track->thread.comm;
 	vec_for_each (other, tracks)
-		if (other->thread.tid == track->thread.pid && other->thread.tid != -1)
+		if (other->thread.tid == track->thread.pid)
 			return other->thread.comm;
 	return track->thread.comm;
 }
 
 static void put_thread(struct json *json, const struct profile *profile, const track_list *tracks,
-		       const struct track *track, struct scale *scale)
+		       const struct track *track, struct scale *scale, struct interner *libraries)
 {
 	const struct profile_thread *thread = &track->thread;
 	uint64_t place = (uint64_t)(track - tracks->items); /* stands in for a missing id */
@@ -104,7 +106,7 @@ static void put_thread(struct json *json, const struct profile *profile, const t
 
 	SCOPED(prefixes) struct prefixes prefixes = {0};
 	put_samples(json, profile, track, &prefixes, scale);
-	firefox_put_tables(json, profile, &prefixes);
+	firefox_put_tables(json, profile, &prefixes, libraries);
 	json_close_object(json);
 }
 
@@ -194,8 +196,10 @@ void firefox_write(const struct subject *subject, FILE *stream)
 	struct json json = {stream};
 	json_open_object(&json, NULL);
 	put_meta(&json, subject);
-	JSON_COLUMN(&json, "libs", object, &profile->objects, put_library(&json, object));
+	SCOPED(interner) struct interner libraries = {0};
 	JSON_COLUMN(&json, "threads", track, &tracks,
-		    put_thread(&json, profile, &tracks, track, &scale));
+		    put_thread(&json, profile, &tracks, track, &scale, &libraries));
+	JSON_COLUMN(&json, "libs", row, &libraries.values,
+		    put_library(&json, &profile->objects.items[index_in(row)]));
 	json_close_object(&json);
 }

@@ -118,13 +118,14 @@ static void put_functions(struct tables *tables)
 	json_close_object(json);
 }
 
-static void put_resources(struct tables *tables)
+static void put_resources(struct tables *tables, struct interner *libraries)
 {
 	struct json *json = tables->json;
 	const struct profile_object *all = tables->profile->objects.items;
 	const __typeof__(tables->objects.values) *rows = &tables->objects.values;
 	open_table(json, "resourceTable", rows->count);
-	JSON_COLUMN(json, "lib", row, rows, json_unsigned(json, NULL, index_in(row)));
+	JSON_COLUMN(json, "lib", row, rows,
+		    json_unsigned(json, NULL, row_for(libraries, index_in(row))));
 	JSON_COLUMN(json, "name", row, rows, put_string(tables, all[index_in(row)].name));
 	JSON_COLUMN(json, "host", row, rows, json_null(json, NULL));
 	JSON_COLUMN(json, "type", row, rows, json_unsigned(json, NULL, RESOURCE_LIBRARY));
@@ -132,7 +133,7 @@ static void put_resources(struct tables *tables)
 }
 
 void firefox_put_tables(struct json *json, const struct profile *profile,
-			const struct prefixes *prefixes)
+			const struct prefixes *prefixes, struct interner *libraries)
 {
 	static const char *const markers[] = {"category",  "data",  "endTime", "name",
 					      "startTime", "phase", NULL};
@@ -142,7 +143,7 @@ void firefox_put_tables(struct json *json, const struct profile *profile,
 	put_stacks(&tables, prefixes);
 	put_frames(&tables, prefixes);
 	put_functions(&tables);
-	put_resources(&tables);
+	put_resources(&tables, libraries);
 	put_empty_table(json, "markers", markers);
 	put_empty_table(json, "nativeSymbols", symbols);
 	JSON_COLUMN(json, "stringArray", row, &tables.strings.values,

@@ -4,9 +4,10 @@
 #include "base/json.h"
 #include "format/prefixes.h"
 
-/* A frame's category is its object's kind, and a library's index is its object's. */
+/* A frame's category is its object's kind. */
 enum { FIREFOX_CATEGORY_COUNT = CODE_UNKNOWN + 1 };
 
-/* Adds them to the thread's object, which is open. */
+/* Adds them to the thread's object, which is open. `libraries` is the profile's one table of
+ * objects in use, for row_for(). */
 void firefox_put_tables(struct json *json, const struct profile *profile,
-			const struct prefixes *prefixes);
+			const struct prefixes *prefixes, struct interner *libraries);

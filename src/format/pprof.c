@@ -9,7 +9,7 @@ enum { PROFILE_FUNCTION = 5, PROFILE_STRING, PROFILE_DURATION = 10, PROFILE_PERI
 enum { PROFILE_PERIOD = 12, PROFILE_COMMENT, PROFILE_DEFAULT_SAMPLE_TYPE };
 enum { VALUE_TYPE = 1, VALUE_UNIT };
 enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_STRING };
+enum { LABEL_KEY = 1, LABEL_STRING, LABEL_NUMBER };
 enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID };
 enum { MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_FILES, MAPPING_HAS_LINES, MAPPING_HAS_INLINES };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
@@ -132,13 +132,14 @@ static void put_label(struct encoder *encoder, struct buffer *sample, const char
 	put_nested(sample, SAMPLE_LABEL, &label);
 }
 
-/* Ids are text, since pprof treats a numeric label as a quantity to scale and add. */
 static void put_id_label(struct encoder *encoder, struct buffer *sample, const char *key, int id)
 {
-	char text[16];
-	snprintf(text, sizeof text, "%d", id);
-	if (id != -1)
-		put_label(encoder, sample, key, text);
+	if (id < 0)
+		return;
+	SCOPED(buffer) struct buffer label = {0};
+	put_number(&label, LABEL_KEY, string_index(encoder, key));
+	put_number(&label, LABEL_NUMBER, (uint64_t)id);
+	put_nested(sample, SAMPLE_LABEL, &label);
 }
 
 static void put_sample(struct encoder *encoder, const struct bucket *bucket)

@@ -54,8 +54,8 @@ struct graph {
 	VEC(struct box) boxes; /* in depth-first order */
 	uint32_t depth;
 	bool omits_frames;
-	double largest_change;
-	double vanished; /* the share of the base whose stacks the new side does not have */
+	double full_change; /* the one that gets the full colour */
+	double vanished;    /* the share of the base whose stacks the new side does not have */
 	struct buffer out;
 };
 
@@ -115,11 +115,13 @@ static void compare_with_base(struct graph *graph)
 	}
 	graph->vanished = share_of(base.nodes.items[0].total - kept, base.nodes.items[0].total);
 
+	/* The floor keeps two runs that differ only by noise pale. */
+	graph->full_change = per_run(subject, SIDE_NEW, nodes[0].total) / 10;
 	vec_for_each (box, &graph->boxes) {
 		uint32_t twin = twins[box->node - nodes];
 		if (twin || box->node == nodes)
 			box->base = per_run(subject, SIDE_BASE, base.nodes.items[twin].total);
-		graph->largest_change = MAX(graph->largest_change, fabs(change_of(graph, box)));
+		graph->full_change = MAX(graph->full_change, fabs(change_of(graph, box)));
 	}
 }
 
@@ -134,7 +136,7 @@ static struct colour colour_of(const struct graph *graph, const struct box *box)
 {
 	if (graph->subject->is_differential) {
 		double change = change_of(graph, box);
-		double part = change != 0 ? fabs(change) / graph->largest_change : 0;
+		double part = change != 0 ? fabs(change) / graph->full_change : 0;
 		return blend(changes[SAME].colour, changes[change > 0 ? GROWN : SHRUNK].colour,
 			     part);
 	}

@@ -86,7 +86,10 @@ export const moments = {
 	period: runningSum(profile.moments?.periodStep ?? []),
 };
 
-/** A wait fills the time from its sample on. Any other sample is an instant. @param {number} i */
+/**
+ * A wait fills the time from its sample on. Any other sample is an instant.
+ * @param {number} i
+ */
 export function lengthOfMoment(i) {
 	return profile.groups.event[moments.group[i]] === offCpuEvent ? moments.period[i] / 1000 : 0;
 }
@@ -117,7 +120,10 @@ export function shadeOf(id, isInlined = false) {
 	return isInlined ? "inlined" : (SHADES[objectOf(id)?.shade ?? -1] ?? "other");
 }
 
-/** The frame's `path:line`, or "" if that is unknown. @param {number} frame */
+/**
+ * The frame's `path:line`, or "" if that is unknown.
+ * @param {number} frame
+ */
 export function placeOf(frame) {
 	const file = profile.files[profile.frames.file[frame]];
 	const line = profile.frames.line[frame];

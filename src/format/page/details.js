@@ -64,7 +64,12 @@ export function showDetails(selection, tally, id) {
 		return make("div", {}, make("h3", {}, label), share, amount(tally[sum][id], view) + change);
 	};
 	const line = (/** @type {{key: string, self: number}} */ { key, self }) =>
-		make("span", { title: `${key}\nself ${percentage(self, whole)}` }, shortPlace(key));
+		make(
+			"span",
+			{ title: key },
+			shortPlace(key),
+			make("small", {}, self ? ` ${percentage(self, whole)} self` : ""),
+		);
 
 	const { lines, callers, callees } = tallyNeighbours(selection, id);
 	const totals = { whole, own: tally.total[id] };

@@ -23,7 +23,11 @@ export function make(tag, properties = {}, ...children) {
 	return element;
 }
 
-/** As replaceChildren(), for more than a call has room for. @param {Element} parent @param {Node[]} children */
+/**
+ * As replaceChildren(), for more than a call has room for.
+ * @param {Element} parent
+ * @param {Node[]} children
+ */
 export function fill(parent, children) {
 	const fragment = new DocumentFragment();
 	for (const child of children) fragment.append(child);

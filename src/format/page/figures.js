@@ -5,7 +5,11 @@
 const GROUPED = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
-/** Only all is 100%, and only nothing is 0%. @param {number} part @param {number} whole */
+/**
+ * Only all is 100%, and only nothing is 0%.
+ * @param {number} part
+ * @param {number} whole
+ */
 export function percentage(part, whole) {
 	const share = whole ? part / whole : 0;
 	if (share <= 0) return "0%";
@@ -18,7 +22,11 @@ export function counted(count, noun) {
 	return `${GROUPED.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** A weight without the name of its event. @param {number} weight @param {View} view */
+/**
+ * A weight without the name of its event.
+ * @param {number} weight
+ * @param {View} view
+ */
 export function bareAmount(weight, view) {
 	if (view.unit !== "ns") return (weight < 1e6 ? GROUPED : COMPACT).format(weight);
 	if (weight >= 1e9) return `${(weight / 1e9).toFixed(2)} s`;
@@ -36,7 +44,10 @@ export function signedAmount(change, view) {
 	return Math.abs(change) < 0.5 ? "0" : sign + bareAmount(Math.abs(change), view);
 }
 
-/** A `path:line` without its folders. @param {string} place */
+/**
+ * A `path:line` without its folders.
+ * @param {string} place
+ */
 export function shortPlace(place) {
 	return place.slice(place.lastIndexOf("/") + 1);
 }

@@ -2,7 +2,7 @@
 
 import { nameOf, objectOf, profile, SHADES } from "./data.js";
 import { byId, make, swatch } from "./dom.js";
-import { percentage } from "./figures.js";
+import { counted, percentage } from "./figures.js";
 import { layOut, paint, ROW } from "./paint.js";
 import { state, update } from "./state.js";
 import { showTooltip } from "./tooltip.js";
@@ -22,6 +22,8 @@ let scene;
 export function repaintFlame() {
 	const { scrollTop: top, clientWidth: width, clientHeight: height } = scroller;
 	paint(canvas, scene, { top, width, height });
+	const above = Math.round(top / ROW);
+	byId("above", HTMLElement).textContent = above ? `↑ ${counted(above, "more row")}` : "";
 }
 
 function arrange() {
@@ -29,10 +31,20 @@ function arrange() {
 	byId("extent", HTMLElement).style.height = `${scene.rows.length * ROW}px`;
 }
 
-/** Scrolls no further than it takes to show the rows from `depth` on. @param {number} depth */
+/**
+ * Scrolls no further than it takes to show the rows from `depth` on.
+ * @param {number} depth
+ */
 function reveal(depth, rows = 1) {
 	const least = (depth + rows) * ROW - scroller.clientHeight;
 	scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, least), depth * ROW);
+}
+
+/** Frames that nearly all stacks share say little, so if they would fill the view it starts lower. */
+function skipTrunk() {
+	let fork = scene.zoomed;
+	while (fork.children[0]?.total > 0.95 * scene.zoomed.total) fork = fork.children[0];
+	if (fork.depth * ROW > scroller.clientHeight / 2) scroller.scrollTop = (fork.depth - 3) * ROW;
 }
 
 /** @param {CallNode} node */
@@ -73,6 +85,7 @@ export function showFlame(root, matches, chosen) {
 		const least = zoomed.tree === before?.tree ? scroller.clientHeight : 0;
 		scroller.style.height = `${Math.max(least, scene.rows.length * ROW)}px`;
 		reveal(zoomed.depth, 8);
+		if (zoomed.tree !== before?.tree || !zoomed.parent) skipTrunk();
 	}
 	repaintFlame();
 }
@@ -134,6 +147,7 @@ export function setUpFlame() {
 	scroller.addEventListener("keydown", onFlameKey);
 	scroller.addEventListener("blur", () => point(null));
 	scroller.addEventListener("scroll", repaintFlame);
+	byId("above", HTMLElement).addEventListener("click", () => scroller.scrollTo(0, 0));
 	new ResizeObserver(() => {
 		arrange();
 		repaintFlame();

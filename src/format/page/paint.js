@@ -64,15 +64,27 @@ function blend(from, to = from, part = 0) {
 	return `rgb(${from.map((value, i) => Math.round(value + (to[i] - value) * part)).join()})`;
 }
 
-/** @param {Box[][]} rows @param {number} depth */
-function largestChange(rows, depth) {
-	const changes = rows.slice(depth).flat();
-	return changes.reduce((most, box) => Math.max(most, Math.abs(box.node?.change ?? 0)), 0);
+/**
+ * The change that gets the full colour: the largest, but a tenth of the whole at least, so that two
+ * runs which differ only by noise look pale.
+ * @param {Box[][]} rows
+ * @param {CallNode} zoomed
+ */
+function fullChange(rows, zoomed) {
+	const changes = rows
+		.slice(zoomed.depth)
+		.flat()
+		.map((box) => Math.abs(box.node?.change ?? 0));
+	return changes.reduce((a, b) => Math.max(a, b), zoomed.total / 10);
 }
 
-/** A function that gives each frame its fill and the colour of its name. @param {Scene} scene */
-function colourist({ rows, zoomed, matches }, palette = readPalette()) {
-	const largest = profile.isDifferential ? largestChange(rows, zoomed.depth) : 0;
+/**
+ * A function that gives each frame its fill and the colour of its name.
+ * @param {Scene} scene
+ * @param {Record<string, number[]>} palette
+ */
+function colourist({ rows, zoomed, matches }, palette) {
+	const full = profile.isDifferential ? fullChange(rows, zoomed) : 0;
 	const [ink, muted] = [blend(palette.ink), blend(palette.muted)];
 	return (/** @type {CallNode} */ node) => {
 		const shade = profile.isDifferential ? "same" : shadeOf(node.id, node.isInlined);
@@ -81,7 +93,7 @@ function colourist({ rows, zoomed, matches }, palette = readPalette()) {
 			return [blend(palette[shade], palette.card, 0.72), muted];
 		}
 		if (profile.isDifferential) {
-			const part = largest ? Math.abs(node.change) / largest : 0;
+			const part = full ? Math.abs(node.change) / full : 0;
 			return [blend(palette.same, palette[node.change > 0 ? "more" : "less"], part), ink];
 		}
 		// A function keeps one tint, which sets it off from its neighbours.

@@ -53,7 +53,10 @@ export function update(change, kind = "step") {
 	}
 }
 
-/** Calls `listener` now, and after every change. @param {typeof onChange} listener */
+/**
+ * Calls `listener` now, and after every change.
+ * @param {typeof onChange} listener
+ */
 export function watchState(listener) {
 	Object.assign(state, readFragment());
 	onChange = listener;

@@ -69,7 +69,11 @@ function newRow(id) {
 	return row;
 }
 
-/** Brings the figures up to date. @param {Selection} selection @param {Tally} tally */
+/**
+ * Brings the figures up to date.
+ * @param {Selection} selection
+ * @param {Tally} tally
+ */
 export function fillTable({ total, view }, tally) {
 	for (const id of tally.functions) {
 		rowOfFunction[id] ??= newRow(id);
@@ -86,7 +90,11 @@ export function fillTable({ total, view }, tally) {
 	}
 }
 
-/** Puts the rows in order. @param {Tally} tally @param {Uint8Array | null} matches */
+/**
+ * Puts the rows in order.
+ * @param {Tally} tally
+ * @param {Uint8Array | null} matches
+ */
 export function orderTable(tally, matches) {
 	const { key, reversed } = chosenOrder();
 	listed = tally.functions.filter((id) => !matches || matches[id]).sort(comparison(tally, key));

@@ -52,7 +52,11 @@ class Ranking {
 
 const places = profile.frames.line.map((_, frame) => placeOf(frame));
 
-/** The function's lines, callers and callees. @param {Selection} selection @param {number} id */
+/**
+ * The function's lines, callers and callees.
+ * @param {Selection} selection
+ * @param {number} id
+ */
 export function tallyNeighbours({ members, weights }, id) {
 	const { frames, start, end } = stacks;
 	/** @type {[Ranking<string>, Ranking<number>, Ranking<number>]} */
@@ -88,7 +92,11 @@ export function matchFunctions(text) {
 	}
 }
 
-/** The weight of the stacks that hold a match. @param {Selection} selection @param {Uint8Array} matches */
+/**
+ * The weight of the stacks that hold a match.
+ * @param {Selection} selection
+ * @param {Uint8Array} matches
+ */
 export function tallyMatches({ members, weights }, matches) {
 	const { frames, start, end } = stacks;
 	let matched = 0;

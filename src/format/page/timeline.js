@@ -1,6 +1,15 @@
 // A lane for each thread, on which dragging chooses a range of time.
 
-import { duration, lengthOfMoment, moments, offCpuEvent, profile } from "./data.js";
+import {
+	duration,
+	functionOfFrame,
+	lengthOfMoment,
+	moments,
+	offCpuEvent,
+	profile,
+	shadeOf,
+	stacks,
+} from "./data.js";
 import { byId, fill, make } from "./dom.js";
 import { chosenRange, isChosenThread } from "./selection.js";
 import { state, update } from "./state.js";
@@ -13,9 +22,21 @@ const brush = byId("brush", HTMLElement);
 const rangeInputs = { from: byId("from", HTMLInputElement), to: byId("to", HTMLInputElement) };
 const decimals = duration < 1e5 ? 6 : 3;
 
-/** @typedef {{thread: number, total: number, running: Float64Array, waiting: Float64Array}} Lane */
+/** From the bottom of a lane up: the kind of code that ran, and then waiting. */
+const LAYERS = ["program", "JIT", "library", "other", "kernel", "waiting"];
 
-/** Bins of under a few samples would show the sampling and not the program. @param {View} view */
+/** @typedef {{thread: number, total: number, layers: Float64Array[]}} Lane Layers may be missing. */
+
+/** @param {number} group */
+function layerOf(group) {
+	const leaf = functionOfFrame[stacks.frames[stacks.start[group]]];
+	return LAYERS.indexOf(profile.groups.event[group] === offCpuEvent ? "waiting" : shadeOf(leaf));
+}
+
+/**
+ * Bins of under a few samples would show the sampling and not the program.
+ * @param {View} view
+ */
 function binCount(view) {
 	const samples = profile.threads.map(() => 0);
 	for (const [group, event] of profile.groups.event.entries()) {
@@ -27,16 +48,26 @@ function binCount(view) {
 	return Math.round(Math.max(20, Math.min(MOST_BINS, most / 12)));
 }
 
-/** Shares `weight` among the bins from `start` to `end`. @param {Float64Array} bins @param {number} start @param {number} end @param {number} weight */
+/**
+ * Shares `weight` among the bins from `start` to `end`.
+ * @param {Float64Array} bins
+ * @param {number} start
+ * @param {number} end
+ * @param {number} weight
+ */
 function spread(bins, start, end, weight) {
 	for (let bin = Math.floor(start); bin < Math.min(end, bins.length); bin++) {
 		bins[bin] += (weight * (Math.min(end, bin + 1) - Math.max(start, bin))) / (end - start);
 	}
 }
 
-/** Heaviest first. @param {View} view */
+/**
+ * Heaviest first.
+ * @param {View} view
+ */
 function gatherLanes(view) {
-	const bins = binCount(view);
+	const count = binCount(view);
+	const layerOfGroup = Uint8Array.from(profile.groups.event.keys(), layerOf);
 	/** @type {Lane[]} */
 	const lanes = [];
 	for (let i = 0; i < moments.time.length; i++) {
@@ -44,35 +75,43 @@ function gatherLanes(view) {
 		const scale = view.scales[profile.groups.event[group]];
 		if (!scale) continue;
 		const thread = profile.groups.thread[group];
-		lanes[thread] ??= {
-			thread,
-			total: 0,
-			running: new Float64Array(bins),
-			waiting: new Float64Array(bins),
-		};
+		lanes[thread] ??= { thread, total: 0, layers: [] };
+		lanes[thread].layers[layerOfGroup[group]] ??= new Float64Array(count);
+		const bins = lanes[thread].layers[layerOfGroup[group]];
 		const weight = view.bySamples ? 1 : moments.period[i] * scale;
-		const start = (moments.time[i] / duration) * bins;
-		const length = (lengthOfMoment(i) / duration) * bins;
+		const start = (moments.time[i] / duration) * count;
+		const length = (lengthOfMoment(i) / duration) * count;
 		lanes[thread].total += weight;
-		if (length) spread(lanes[thread].waiting, start, start + length, weight);
-		else lanes[thread].running[Math.min(Math.floor(start), bins - 1)] += weight;
+		if (length) spread(bins, start, start + length, weight);
+		else bins[Math.min(Math.floor(start), count - 1)] += weight;
 	}
 	return Object.values(lanes).sort((a, b) => b.total - a.total);
 }
 
+/**
+ * Raises each layer by those below it, and returns the greatest height.
+ * @param {Lane} lane
+ */
+function pileUp({ layers }) {
+	const tops = Object.values(layers).reduce((below, bins) => {
+		for (const bin of bins.keys()) bins[bin] += below[bin];
+		return bins;
+	});
+	return Math.max(...tops);
+}
+
 /** @param {Lane} lane @param {number} peak */
-function chartOf({ running, waiting }, peak) {
+function chartOf({ layers }, peak) {
 	const SVG = "http://www.w3.org/2000/svg";
 	const chart = document.createElementNS(SVG, "svg");
-	chart.setAttribute("viewBox", `0 -100 ${running.length} 100`);
 	chart.setAttribute("preserveAspectRatio", "none");
-	const layers = { waiting: waiting.map((weight, bin) => weight + running[bin]), running };
-	for (const [name, bins] of Object.entries(layers)) {
-		if (name === "waiting" && !waiting.some(Boolean)) continue;
+	for (const [layer, bins] of Object.entries(layers)) {
 		const steps = Array.from(bins, (weight) => `V${-Math.ceil((100 * weight) / peak)}h1`);
-		const area = chart.appendChild(document.createElementNS(SVG, "path"));
-		area.setAttribute("class", name);
+		const area = document.createElementNS(SVG, "path");
+		area.setAttribute("class", LAYERS[Number(layer)]);
 		area.setAttribute("d", `M0 0${steps.join("")}V0z`);
+		chart.setAttribute("viewBox", `0 -100 ${bins.length} 100`);
+		chart.prepend(area);
 	}
 	return chart;
 }
@@ -84,10 +123,7 @@ const threadOfLane = new Map();
 export function showLanes(view) {
 	if (!duration) return;
 	const lanes = gatherLanes(view);
-	let peak = Number.MIN_VALUE;
-	for (const { running, waiting } of lanes) {
-		peak = running.reduce((most, weight, bin) => Math.max(most, weight + waiting[bin]), peak);
-	}
+	const peak = lanes.reduce((most, lane) => Math.max(most, pileUp(lane)), Number.MIN_VALUE);
 	threadOfLane.clear();
 	for (const lane of lanes) {
 		const thread = profile.threads[lane.thread];
@@ -133,7 +169,7 @@ function showAxis() {
 	const least = duration / Math.max(2, axis.clientWidth / 80);
 	const power = 10 ** Math.floor(Math.log10(least));
 	const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
-	const ticks = Array.from({ length: Math.ceil(duration / step) }, (_, i) => {
+	const ticks = Array.from({ length: Math.ceil(duration / step - 0.3) }, (_, i) => {
 		const tick = make("span", {}, `${Number(((i * step) / 1e6).toPrecision(6))} s`);
 		tick.style.left = `${(100 * i * step) / duration}%`;
 		return tick;
@@ -141,7 +177,10 @@ function showAxis() {
 	axis.replaceChildren(...ticks);
 }
 
-/** A click without a drag clears the range. @param {PointerEvent} press */
+/**
+ * A click without a drag clears the range.
+ * @param {PointerEvent} press
+ */
 function drag(press) {
 	if (press.button !== 0) return;
 	const { left, width } = brushArea.getBoundingClientRect();

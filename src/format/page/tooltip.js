@@ -2,7 +2,7 @@
 
 import { nameOf, objectOf, profile, shadeOf } from "./data.js";
 import { byId, make, swatch } from "./dom.js";
-import { amount, counted, percentage, signedAmount } from "./figures.js";
+import { amount, counted, percentage, shortPlace, signedAmount } from "./figures.js";
 
 /** @import { CallNode } from "./tree.js" */
 
@@ -27,7 +27,7 @@ function describe(node) {
 		Change: profile.isDifferential ? changeInWords(node) : "",
 		From: counted(node.samples, "sample"),
 		[node.isInlined ? "Inlined in" : "Object"]: objectOf(node.id)?.name,
-		Line: node.hottestPlace,
+		Line: shortPlace(node.hottestPlace),
 	};
 	const list = Object.entries(facts).flatMap(([key, value]) =>
 		value ? [make("dt", {}, key), make("dd", {}, value)] : [],
@@ -38,7 +38,10 @@ function describe(node) {
 	);
 }
 
-/** Beside a point of the window, or nowhere for null. @param {CallNode | null} node */
+/**
+ * Beside a point of the window, or nowhere for null.
+ * @param {CallNode | null} node
+ */
 export function showTooltip(node, x = 0, y = 0) {
 	if (node && node !== described) describe(node);
 	described = node;

@@ -46,12 +46,19 @@ export class CallNode {
 		return root;
 	}
 
-	/** How far into a stack the frames at `depth` lie; less than 0 above the first. @param {number} depth */
+	/**
+	 * How far into a stack the frames at `depth` lie; less than 0 above the first.
+	 * @param {number} depth
+	 */
 	#step(depth) {
 		return depth - (hasSeveralComms && !this.tree.inverted ? 2 : 1);
 	}
 
-	/** Where in `stacks.frames` that is, or -1 past the end. @param {number} group @param {number} step */
+	/**
+	 * Where in `stacks.frames` that is, or -1 past the end.
+	 * @param {number} group
+	 * @param {number} step
+	 */
 	#position(group, step) {
 		if (step < 0 || step >= stacks.end[group] - stacks.start[group]) return -1;
 		return this.tree.inverted ? stacks.start[group] + step : stacks.end[group] - 1 - step;
@@ -120,7 +127,10 @@ export class CallNode {
 			.join(".");
 	}
 
-	/** The node at `path`, or the last one on the way that exists. @param {string} path */
+	/**
+	 * The node at `path`, or the last one on the way that exists.
+	 * @param {string} path
+	 */
 	follow(path) {
 		let node = /** @type {CallNode} */ (this);
 		for (const id of path ? path.split(".") : []) {

@@ -45,7 +45,10 @@ function zoom(target) {
 	}
 }
 
-/** Marks the matching frames, and returns their share. @param {RegExp | null} pattern */
+/**
+ * Marks the matching frames, and returns their share.
+ * @param {RegExp | null} pattern
+ */
 function mark(pattern) {
 	let matched = 0;
 	let countedUpTo = 0;
