@@ -44,7 +44,8 @@ static struct line *line_of(struct folding *folding, const struct profile *profi
 	struct stack stack = profile_stack(profile, key->stack);
 	for (size_t i = stack.depth; i-- > 0;) {
 		uint32_t function = profile->frames.items[stack.frames[i]].function;
-		buffer_put_char(text, ';');
+		if (text->size) /* stacks that were read as folded have no thread */
+			buffer_put_char(text, ';');
 		buffer_put_text(text, folding->names.items[function]);
 	}
 
