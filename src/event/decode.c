@@ -104,12 +104,15 @@ bool sample_next_count(const struct record *record, struct cursor *counts, struc
 	return !counts->failed;
 }
 
-static void skip_branches(struct cursor *c, const struct perf_event_attr *attr)
+static void decode_branches(struct cursor *c, const struct perf_event_attr *attr,
+			    struct sample *sample)
 {
 	const uint64_t has_counters = BIT(19); /* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8 */
 	uint64_t count = cursor_u64(c);
 	cursor_take(c, words_size(attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX));
-	cursor_take_array(c, count, attr->branch_sample_type & has_counters ? 32 : 24);
+	sample->calls =
+		cursor_take_array(c, count, attr->branch_sample_type & has_counters ? 32 : 24);
+	sample->call_count = attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK ? count : 0;
 }
 
 static void decode_user_state(struct cursor *c, const struct perf_event_attr *attr,
@@ -152,7 +155,7 @@ static void decode_sample(struct cursor *c, struct record *out)
 		sample->raw = cursor_take(c, sample->raw_size);
 	}
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(c, attr);
+		decode_branches(c, attr, sample);
 	decode_user_state(c, attr, sample);
 }
 

@@ -28,6 +28,9 @@ struct sample {
 	const uint8_t *chain; /* leaf first, with PERF_CONTEXT_* marks; read it with word_at() */
 	size_t chain_length;
 
+	const uint8_t *calls; /* the branch stack, if it is one of calls: from, to and flags */
+	size_t call_count;
+
 	const uint8_t *raw; /* a tracepoint's fields */
 	uint32_t raw_size;
 

@@ -113,7 +113,7 @@ static struct named_stack walk(struct builder *builder, const struct record *rec
 static struct named_stack find_stack(struct builder *builder, const struct record *record,
 				     struct thread *thread)
 {
-	if (record->sample.registers)
+	if (record->sample.registers || record->sample.call_count)
 		return walk(builder, record, thread);
 	struct chain_context context = {thread->process->generation, builder->kernel_mappings,
 					record->sample.ip, record->event->index, record->misc};

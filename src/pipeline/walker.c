@@ -17,6 +17,12 @@ static void add_step(struct walker *walker, struct process *process, bool in_ker
 		walker->kernel_depth = walker->steps.count;
 }
 
+/* A guest's or a hypervisor's addresses would get the wrong names from the host's mappings. */
+static bool is_the_hosts(const struct record *record)
+{
+	return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) <= PERF_RECORD_MISC_USER;
+}
+
 static enum stack_end follow_chain(struct walker *walker, const struct record *record,
 				   struct process *process)
 {
@@ -24,7 +30,10 @@ static enum stack_end follow_chain(struct walker *walker, const struct record *r
 	for (size_t i = 0; i < record->sample.chain_length; i++) {
 		uint64_t word = word_at(record->sample.chain, i);
 		if (word >= PERF_CONTEXT_MAX) {
-			in_kernel = word != PERF_CONTEXT_USER && word != PERF_CONTEXT_GUEST_USER;
+			if (word != PERF_CONTEXT_KERNEL && word != PERF_CONTEXT_USER)
+				return STACK_END_UNKNOWN; /* the rest is not here, or not the host's
+							   */
+			in_kernel = word == PERF_CONTEXT_KERNEL;
 			is_caller = false;
 			continue;
 		}
@@ -39,6 +48,19 @@ static enum stack_end follow_chain(struct walker *walker, const struct record *r
 		}
 		is_caller = true;
 	}
+	return STACK_CHAIN_ENDED;
+}
+
+/* With --call-graph lbr, the processor keeps a stack of calls, the latest first. */
+static enum stack_end follow_calls(struct walker *walker, const struct record *record,
+				   struct process *process)
+{
+	enum { FROM, TO, WORDS_EACH = 3 };
+	const struct sample *sample = &record->sample;
+	add_step(walker, process, false,
+		 record_in_kernel(record) ? word_at(sample->calls, TO) : sample->ip);
+	for (size_t i = 0; i < sample->call_count; i++)
+		add_step(walker, process, false, word_at(sample->calls, i * WORDS_EACH + FROM));
 	return STACK_CHAIN_ENDED;
 }
 
@@ -89,14 +111,22 @@ void walker_walk(struct walker *walker, const struct record *record, struct thre
 		attr->sample_type & PERF_SAMPLE_STACK_USER || !attr->exclude_callchain_user;
 	walker->steps.count = walker->kernel_depth = 0;
 	walker->joined = false;
+	if (!is_the_hosts(record)) {
+		vec_push(&walker->steps, (struct step){record->sample.ip, NULL, record->sample.ip});
+		walker->end = STACK_NOT_RECORDED;
+		return;
+	}
 	walker->end = follow_chain(walker, record, thread->process);
 	if (!walker->steps.count && record_in_kernel(record))
 		add_step(walker, thread->process, true, record->sample.ip);
 
 	if (!has_stack) {
 		walker->end = STACK_NOT_RECORDED;
-	} else if (walker->steps.count == walker->kernel_depth && walker->end != STACK_TOO_DEEP) {
-		if (record->sample.registers && walker->rules.arch)
+	} else if (walker->steps.count == walker->kernel_depth &&
+		   walker->end == STACK_CHAIN_ENDED) {
+		if (record->sample.call_count)
+			walker->end = follow_calls(walker, record, thread->process);
+		else if (record->sample.registers && walker->rules.arch)
 			walker->end = unwind_copy(walker, record, thread->process);
 		else if (walker->kernel_depth && asked_for_user && !record->sample.registers)
 			walker->end = STACK_WHOLE; /* a kernel thread, or a task past its last user

@@ -50,6 +50,13 @@ static const struct symbol *find_in_binary(struct symbolizer *symbolizer, struct
 	return symbol;
 }
 
+/* After a reboot the kernel has moved as a whole, but each module lies somewhere else. */
+static bool is_running(const struct symbolizer *symbolizer, const struct object *object)
+{
+	return symbolizer->same_kernel &&
+	       (!symbolizer->kernel_shift || strstr(object->identity.path, "kernel.kallsyms"));
+}
+
 static const struct place *work_out(struct symbolizer *symbolizer, struct object *object,
 				    uint64_t offset)
 {
@@ -59,7 +66,7 @@ static const struct place *work_out(struct symbolizer *symbolizer, struct object
 	frames->count = 0;
 	if (object->identity.kind == OBJECT_USER)
 		symbol = find_in_binary(symbolizer, object, offset, &address);
-	else if (object->identity.kind == OBJECT_KERNEL && symbolizer->same_kernel)
+	else if (object->identity.kind == OBJECT_KERNEL && is_running(symbolizer, object))
 		symbol = kallsyms_find(&symbolizer->kallsyms, address);
 
 	/* The symbol's name tells clones such as f.cold apart, and is the one that perf shows. */
