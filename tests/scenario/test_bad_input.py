@@ -1,0 +1,164 @@
+"""Damaged, hostile and mistaken input gets a clear answer, and what is whole in it is read."""
+
+import gzip
+import os
+import random
+import resource
+import signal
+import struct
+from pathlib import Path
+
+import pytest
+from harness import PERCH, finish, need_tool, perch, private_home, program, started, wait_until
+
+import perfdata as pd
+from perfdata import Event, Recording, save
+
+R = Recording()
+GOOD = R.as_file(R.comm("worker"), *(R.sample(time) for time in range(1, 6)))
+
+
+def patched(offset, value, contents=GOOD):
+    return contents[:offset] + struct.pack("<Q", value) + contents[offset + 8 :]
+
+
+def refusal(path, command="check"):
+    """The one line that refuses the input, which must need little memory."""
+
+    def cap_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
+
+    is_sanitized = b"__asan_init" in PERCH.read_bytes()  # it reserves terabytes
+    result = perch(command, "-i", path, status=2, preexec_fn=None if is_sanitized else cap_memory)
+    assert result.stdout == "" and result.stderr.count("\n") == 1, result.stderr
+    assert result.stderr.startswith(f"error: {path}: ")
+    return result.stderr
+
+
+@pytest.mark.parametrize("command", ["report", "script", "evlist", "check"])
+def test_what_is_not_a_recording(command):
+    os.mkdir("folder")
+    assert "empty" in refusal(save(b""), command)
+    assert "directory" in refusal("folder", command)
+    assert "ELF" in refusal(program(), command)
+    assert "offset" in refusal(save(random.Random(1).randbytes(5000)), command)
+
+
+def test_a_missing_file_says_how_to_make_one():
+    assert "perch record" in perch("script", status=2).stderr
+
+
+def bomb():
+    """Records of an unknown type, each of 0x4141 bytes that are all 0x41."""
+    return R.as_file(
+        R.compressed(pd.COMPRESSED, pd.zstd_start() + pd.zstd_run(0x41, 1 << 17) * 8000)
+    )
+
+
+CASES = {
+    "ends at offset 10, inside its header": lambda: GOOD[:10],
+    "ends at offset 50, inside its header": lambda: GOOD[:50],
+    "damaged at offset 8": lambda: patched(8, 12345),
+    "damaged at offset 16": lambda: patched(16, 0),
+    "the event at offset 99999 lies past the end": lambda: patched(24, 99999),
+    "more events than the limit of 4096": lambda: patched(32, 1 << 60),
+    "it has more events than the limit": lambda: Recording([Event()] * 2).as_pipe(
+        *[R.record(pd.ATTR, R.attr(Event()))] * 4095
+    ),
+    "more ids than the limit": lambda: patched(112 + 128 + 8, 1 << 60),
+    "start at offset 99999": lambda: patched(40, 99999),
+    "without naming an event": lambda: R.as_pipe()[:16],
+    "attributes do not fit": lambda: R.as_pipe(R.record(pd.ATTR, b"short")),
+    "at offset 256: compressed records cannot be unpacked": lambda: R.as_file(
+        R.compressed(pd.COMPRESSED, b"not zstd")
+    ),
+    "requires too much memory": lambda: R.as_file(
+        R.compressed(pd.COMPRESSED, pd.zstd_start(31) + pd.zstd_plain(b"x"))
+    ),
+    "unpacks to more than the limit of 512 MB": bomb,
+    "gzip data is truncated": lambda: gzip.compress(b"a;b 1\n" * 9000)[:-10],
+    "gzip data is damaged": lambda: gzip.compress(b"a;b 1\n")[:-8] + bytes(8),
+    "line 1 is longer than the limit": lambda: gzip.compress(b"a" * (1 << 20)) * 400,
+    "deeper than the limit": lambda: b"a;" * 100_000 + b"b 1\n",
+    "line 4097: there are more events": lambda: b"".join(
+        b"a 1 1.0: 1 event%d:\n" % n for n in range(5000)
+    ),
+    "UTF-16": lambda: "a;b 1\n".encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("words", CASES)
+def test_damage_and_limits(words):
+    assert words in refusal(save(CASES[words]()))
+
+
+def test_a_truncated_file_is_read_to_its_last_whole_record():
+    samples = [(start, end) for kind, start, end in pd.records_in(GOOD) if kind == pd.SAMPLE]
+    for whole, (start, end) in enumerate(samples):
+        for size in (start, start + 3, end - 1):
+            result = perch("check", "--json", "--min-samples", "0", "-i", save(GOOD[:size]))
+            assert (result.json["samples"], result.json["cut_short"]) == (whole, True)
+            assert f"truncated; read up to the last whole record, which ends at offset {start}" in (
+                result.stderr
+            )
+
+
+def test_a_file_that_lost_only_its_features_says_so():
+    result = perch("check", "--json", "-i", save(GOOD[:-20]))
+    assert result.json["samples"] == 5 and "truncated after its last record" in result.stderr
+
+
+def test_a_damaged_record_is_left_out_and_the_rest_is_read():
+    overlong = R.record(pd.SAMPLE, R.sample(2)[8:-8])
+    of_no_event = patched(8, 77, R.sample(3))
+    contents = Recording([Event()] * 2).as_file(R.sample(1), overlong, of_no_event, R.sample(4))
+    result = perch("check", "--json", "-i", save(contents))
+    assert (result.json["samples"], result.json["skipped"]) == (2, 2)
+    assert f"2 damaged records, the first at offset {contents.index(overlong)}" in result.stderr
+
+
+def test_a_stack_past_the_limit_is_marked_as_cut():
+    found = perch("check", "--json", "-i", save(R.as_file(R.sample(1, [0x10] * 8100)))).json
+    assert (found["stack_ends"]["too_deep"], found["mean_depth"]) == (1, 8000)
+
+
+@pytest.mark.parametrize("flags", [[], ["-z"]])
+def test_the_file_of_a_killed_perf(flags):
+    record = (
+        "record",
+        "--no-bpf-event",
+        "-e",
+        "cpu-clock:u",
+        "-g",
+        "-m",
+        "2",
+        "-o",
+        "perf.data",
+        *flags,
+    )
+    with started(need_tool("perf"), *record, program(), "split", "600", env=private_home()) as perf:
+        wait_until(lambda: os.path.exists("perf.data") and os.path.getsize("perf.data") > 8000)
+        os.killpg(perf.pid, signal.SIGKILL)
+        finish(perf, status=-signal.SIGKILL)
+    result = perch("script")
+    assert "its recorder never finished it; read up to the last whole record" in result.stderr
+    assert " burn+0x" in result.stdout
+
+
+def test_a_path_that_is_no_regular_file_is_never_opened():
+    os.mkfifo("fifo")
+    fifo = Path("fifo").resolve()
+    save(R.as_file(R.mmap(fifo), R.sample(1)))
+    need_tool("strace")
+    perch("script", "--force", under=["strace", "-f", "-o", "calls"])
+    calls = [line for line in Path("calls").read_text().splitlines() if f'"{fifo}"' in line]
+    assert calls and not [line for line in calls if "open" in line.split("(")[0]]
+
+
+def test_names_stay_text():
+    save(R.as_file(R.comm("a\x1b[2J\nb"), R.mmap("/x\x1b]0;\n"), R.sample(1)))
+    assert perch("script", "-G", "-F", "comm,ip,dso").stdout.split() == [
+        r"a\x1b[2J\x0ab",
+        "10010",
+        r"(/x\x1b]0;\x0a)",
+    ]

@@ -1,0 +1,197 @@
+"""Forms of perf.data that the perf of this machine does not write."""
+
+import gzip
+import os
+import shutil
+
+import pytest
+from harness import perch, program, run
+
+import perfdata as pd
+from perfdata import Event, Recording, save
+
+STORY = """\
+worker  4242 [003]     0.000001:          7 cpu-clock: \n\
+\t              10 [unknown] (/nowhere/app)
+\t              21 [unknown] (/nowhere/app)
+
+renamed  4242 [003]     0.000003:          9 cpu-clock: \n\
+\t              30 [unknown] (/nowhere/app)
+
+"""
+
+
+def story(r):
+    """The records behind STORY, out of order as several CPUs would leave them."""
+    return [
+        r.sample(3000, [0x10030], period=9),
+        r.comm("renamed", 2000),
+        r.record(pd.FINISHED_ROUND),
+        r.comm("worker", 10),
+        r.mmap("/nowhere/app", time=20),
+        r.sample(1000),
+    ]
+
+
+def script(contents, *flags):
+    result = perch("script", "-i", save(contents), *flags)
+    assert result.stderr == ""
+    return result.stdout
+
+
+def check(contents):
+    return perch("check", "--json", "-i", save(contents), status=None).json
+
+
+def periods(contents):
+    return [(event["samples"], event["period"]) for event in check(contents)["events"]]
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("attr_size", [64, 72, 96, 128, 136, 256])
+def test_every_attribute_size_in_either_byte_order(order, attr_size):
+    r = Recording(order=order, attr_size=attr_size)
+    assert script(r.as_file(*story(r))) == STORY
+    assert script(r.as_pipe(*story(r))) == STORY
+
+
+def test_big_endian_attributes_counts_and_raw_data():
+    def texts(order):
+        fields = pd.USUAL_FIELDS & ~pd.IDENTIFIER | pd.ID
+        flags = (pd.FREQ, pd.PRECISE_LOW, pd.SAMPLE_ID_ALL)
+        group = pd.FORMAT_GROUP | pd.FORMAT_ID
+        leader = Event("cycles:p", 0, fields=fields | pd.READ, read_format=group, flags=flags)
+        r = Recording([leader, Event("a:b", 2, 7, fields=fields | pd.RAW)], order)
+        r.features[1] = pd.tracing_data(r, 7)
+        contents = r.as_file(r.comm("x"), r.sample(1, counts=[5]), r.sample(2, event=1))
+        return script(contents, "-G"), perch("evlist", "-v").stdout
+
+    (little, little_events), (big, big_events) = texts("<"), texts(">")
+    assert "   5 cycles:p:" in little and "a:b: word=twelve number=31074" in little
+    assert big == little.replace("31074", "25209")  # the bytes "by", read the other way round
+    assert big_events == little_events and "precise_ip: 1," in big_events
+
+
+def test_the_old_magic():
+    r = Recording()
+    assert script(b"PERFFILE" + r.as_file(*story(r))[8:]) == STORY
+
+
+def test_a_file_through_a_pipe_or_gzip():
+    r = Recording()
+    for contents in (r.as_file(*story(r)), r.as_pipe(*story(r))):
+        assert perch("script", "-i", "-", input=contents).stdout == STORY
+        assert script(gzip.compress(contents)) == STORY
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("kind", [pd.COMPRESSED, pd.COMPRESSED2])
+def test_records_split_across_compressed_ones(kind, order):
+    r = Recording(order=order)
+    plain = b"".join(story(r))
+    for step in (1, 13, 1000):
+        blocks = [pd.zstd_plain(plain[at : at + step]) for at in range(0, len(plain), step)]
+        records = [r.compressed(kind, block) for block in [pd.zstd_start(), *blocks]]
+        assert script(r.as_file(*records)) == STORY
+
+
+def test_unknown_records_features_and_attribute_tails_are_counted():
+    r = Recording(attr_size=200, attr_tail=b"new", features={99: b"whatever"})
+    records = [r.record(50, b"12345678"), r.record(200, b"odd"), *story(r)]
+    for contents in (r.as_file(*records), r.as_pipe(*records)):
+        assert script(contents) == STORY
+        assert check(contents)["skipped"] == 4
+
+
+def group(leader_flags, member_flags):
+    fields = pd.USUAL_FIELDS & ~pd.IDENTIFIER | pd.ID | pd.READ
+    shared = dict(fields=fields, read_format=pd.FORMAT_GROUP | pd.FORMAT_ID)
+    leader = Event("ref-cycles", 0, 9, flags=leader_flags, **shared)
+    return Recording([leader, Event("cycles", 0, 0, 0, flags=member_flags, **shared)])
+
+
+def test_members_without_sample_id_all():
+    r = group([pd.SAMPLE_ID_ALL], [])
+    samples = [r.sample(10, counts=[100, 30]), r.sample(20, counts=[250, 30])]
+    contents = r.as_file(r.comm("worker", 1), *samples, r.lost(4, 30, event=1))
+    assert periods(contents) == [(2, 250), (1, 30)]
+    assert perch("script", "-F", "comm").stdout.split() == ["worker"] * 3
+    assert check(contents)["lost"] == 4
+
+
+def test_inherited_counters_run_apart_in_each_thread():
+    r = group(*[[pd.SAMPLE_ID_ALL, pd.INHERIT]] * 2)
+    readings = [(1, [100, 10]), (2, [150, 50]), (1, [200, 20])]
+    samples = [r.sample(1 + n, tid=tid, counts=c) for n, (tid, c) in enumerate(readings)]
+    assert periods(r.as_file(*samples)) == [(3, 350), (3, 70)]
+
+
+def test_a_sample_without_a_period_weighs_that_of_its_event():
+    r = Recording([Event(rate=5000, fields=pd.USUAL_FIELDS & ~pd.PERIOD, flags=())])
+    assert periods(r.as_file(r.sample(1), r.sample(2))) == [(2, 10000)]
+
+
+@pytest.mark.parametrize("total, lost", [(0, 32), (30, 32), (35, 37)])
+def test_a_loss_is_counted_once(total, lost):
+    r = Recording()
+    dropped_by_hardware, closing_total = r.lost_samples(2, time=7), r.lost_samples(total, time=0)
+    contents = r.as_file(
+        r.sample(1), r.lost(10, 5), r.lost(20, 6), dropped_by_hardware, closing_total
+    )
+    assert check(contents)["lost"] == lost
+    assert f"lost {lost} samples" in perch("script").stderr
+
+
+def test_throttled_time_is_summed_over_counters():
+    r = Recording()
+    steps = [(pd.THROTTLE, 100, 1), (pd.THROTTLE, 150, 2), (pd.UNTHROTTLE, 400, 1)]
+    steps += [(pd.UNTHROTTLE, 450, 2), (pd.UNTHROTTLE, 900, 2)]
+    found = check(r.as_file(r.sample(1), *(r.throttle(*step) for step in steps)))
+    assert (found["throttled"], found["throttled_ns"]) == (2, 600)
+
+
+def test_a_new_mapping_renames_the_same_addresses():
+    r = Recording()
+    contents = r.as_file(r.mmap("/a", time=1), r.sample(2), r.mmap("/b", time=3), r.sample(4))
+    assert script(contents, "-G", "-F", "ip,dso").split() == ["10010", "(/a)", "10010", "(/b)"]
+
+
+def test_the_processors_own_stack_of_calls():
+    r = Recording([Event(fields=pd.USUAL_FIELDS | pd.BRANCHES, branch_type=1 << 11)])
+    sample = r.sample(2, [0x10015], calls=[(0x10025, 0x10010), (0x10035, 0x10020)])
+    assert script(r.as_file(r.mmap("/a"), sample), "-F", "ip").split() == ["15", "25", "35"]
+
+
+def test_a_guest_is_not_given_the_mappings_of_its_host():
+    r = Recording()
+    in_guest = r.record(pd.SAMPLE, r.sample(2)[8:], misc=5)
+    contents = r.as_file(r.mmap("/a"), r.sample(1), in_guest)
+    assert script(contents, "-G", "-F", "ip,dso").split()[1::2] == ["(/a)", "([unknown])"]
+
+
+class TestABinaryWithoutARecordedBuildId:
+    def name_of_main(self, *flags, host=None, inode=0, age=0):
+        binary = os.path.abspath("stacks")
+        if not os.path.exists(binary):
+            shutil.copy(program(), binary)
+        symbols = run("nm", binary).stdout
+        main = next(int(line[:16], 16) for line in symbols.splitlines() if line.endswith(" main"))
+        r = Recording()
+        r.features[pd.HOSTNAME] = r.text(host or os.uname().nodename)
+        save(r.as_file(r.mmap(binary, inode=inode), r.sample(1, [0x10000 + main])))
+        os.utime("perf.data", (0, os.stat(binary).st_mtime - age))
+        result = perch("script", "-G", "-F", "ip,sym", *flags)
+        name = result.stdout.split()[1]
+        assert (f"no names for {binary}" in result.stderr) == (name == "[unknown]")
+        return name
+
+    def test_is_used_on_the_same_machine(self):
+        assert self.name_of_main() == "main"
+
+    def test_is_not_used_if_it_was_built_later(self):
+        assert self.name_of_main(age=5) == "[unknown]"
+
+    def test_is_used_elsewhere_only_if_it_is_the_very_file_or_by_force(self):
+        assert self.name_of_main(host="elsewhere") == "[unknown]"
+        assert self.name_of_main(host="elsewhere", inode=os.stat("stacks").st_ino) == "main"
+        assert self.name_of_main("--force", host="elsewhere") == "main"
