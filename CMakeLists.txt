@@ -48,3 +48,8 @@ if(PERCH_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+option(PERCH_FUZZ "Build the libFuzzer targets, with clang" OFF)
+if(PERCH_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

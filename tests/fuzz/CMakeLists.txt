@@ -1,0 +1,8 @@
+file(GLOB target_sources CONFIGURE_DEPENDS *.c)
+add_custom_target(fuzzers)
+foreach(source ${target_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(fuzz-${name} ${source})
+  target_link_libraries(fuzz-${name} PRIVATE core -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz-${name})
+endforeach()

@@ -1,0 +1,49 @@
+/* Does with an input what check, evlist and script do. */
+#pragma once
+
+#include "fuzz.h"
+#include "pipeline/load.h"
+#include "view/check.h"
+#include "view/evlist.h"
+#include "view/script.h"
+
+static inline void load_and_check(const char *path)
+{
+	SCOPED(profile) struct profile profile = {.keeps_timeline = true};
+	SCOPED(event_list) struct event_list events = {0};
+	struct load_options options = {path, .notes = fuzz_sink(), .events = &events};
+	struct error err;
+	if (!profile_load(&profile, &options, &err))
+		return;
+	SCOPED(check) struct check check = check_profile(&profile, &DEFAULT_DEMANDS);
+	check_print(&check, &profile, fuzz_sink());
+	evlist_print(&events, &(struct evlist_style){.verbose = true, .trace_fields = true},
+		     fuzz_sink());
+	evlist_print(&events, &(struct evlist_style){.groups = true}, fuzz_sink());
+}
+
+static inline bool print_sample(void *script, const struct profile *profile,
+				const struct profile_sample *sample)
+{
+	struct error err;
+	return script_print(script, profile, sample, &err);
+}
+
+static inline void load_and_print(const char *path)
+{
+	SCOPED(profile) struct profile profile = {0};
+	SCOPED(event_list) struct event_list events = {0};
+	SCOPED(script) struct script script = {.stream = fuzz_sink(), .attributes = &events};
+	struct load_options options = {path, .events = &events, .visit = print_sample,
+				       .context = &script};
+	struct error err;
+	field_choice_parse(&script.style.fields, "+misc,+srcline", &err);
+	profile_load(&profile, &options, &err);
+}
+
+static inline void fuzz_load(const uint8_t *bytes, size_t size)
+{
+	const char *path = fuzz_file(bytes, size);
+	load_and_check(path);
+	load_and_print(path);
+}

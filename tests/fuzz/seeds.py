@@ -1,0 +1,67 @@
+"""Makes each fuzz target's first inputs, in FOLDER/TARGET: seeds.py PERCH FOLDER."""
+
+import gzip
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(TESTS / "scenario"))
+import perfdata as pd  # noqa: E402
+
+RECORDINGS = sorted((TESTS / "recordings").glob("*.data"))
+
+
+def perch(*arguments):
+    return subprocess.run([sys.argv[1], *arguments], capture_output=True, check=True).stdout
+
+
+def foreign_files():
+    """What perch reads and never writes."""
+    counting = pd.Event(
+        fields=pd.USUAL_FIELDS | pd.READ, read_format=pd.FORMAT_ID | pd.FORMAT_GROUP
+    )
+    tracepoint = pd.Event("a:b", type=2, config=7, fields=pd.USUAL_FIELDS | pd.RAW)
+    for order in "<>":
+        r = pd.Recording([counting, tracepoint], order)
+        r.features = {1: pd.tracing_data(r, 7), pd.HOSTNAME: r.text("elsewhere")}
+        records = r.comm("a") + r.mmap("/none") + r.sample(9, counts=(1, 2)) + r.sample(8, event=1)
+        records += r.lost(1, 10) + r.throttle(pd.THROTTLE, 11, 1) + r.record(pd.FINISHED_ROUND)
+        yield r.as_file(records)
+        yield r.as_pipe(records)
+        yield r.as_pipe(r.compressed(pd.COMPRESSED2, pd.zstd_start() + pd.zstd_plain(records)))
+
+
+def seeds_perfdata():
+    yield from (path.read_bytes() for path in RECORDINGS)
+    yield from foreign_files()
+
+
+def seeds_chunks():
+    for contents in (path.read_bytes() for path in RECORDINGS):
+        rounds = (contents[start + 8 : end] for _, start, end in pd.records_in(contents))
+        pieces = [piece for piece in rounds if piece[:6] == b"PRCH\1\1"]
+        yield b"".join(piece[8:][: struct.unpack_from("<H", piece, 6)[0]] for piece in pieces)
+
+
+def seeds_text():
+    for path in RECORDINGS:
+        for flags in ([], ["-G"], ["-F", "+pid,+misc,+srcline"], ["-F", "comm,tid,ip,sym"]):
+            yield perch("script", "-i", path, *flags)[:1500]
+        folded = perch("export", "-i", path, "--format", "folded")
+        yield from (folded, gzip.compress(folded, mtime=0))
+
+
+def seeds_cfi():
+    """The expressions of a PLT entry and of a signal frame."""
+    plt = (0x77, 8), (0x80, 0), (0x3F, 0), (0x1A, 0), (0x3B, 0), (0x2A, 0), (0x33, 0), (0x24, 0)
+    for operations in ([*plt, (0x22, 0)], [(0x77, 40), (0x06, 0)]):
+        yield b"".join(bytes([atom, number, 0, 0]) for atom, number in operations)
+
+
+for target in (source.stem for source in Path(__file__).parent.glob("*.c")):
+    folder = Path(sys.argv[2]) / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(globals()[f"seeds_{target}"]()):
+        (folder / f"seed-{number}").write_bytes(seed)
