@@ -1,6 +1,7 @@
 #include "pipeline/load.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -62,6 +63,25 @@ static bool could_be_text(struct cursor start, struct error *err)
 	return start.size || fail(err, "it is empty");
 }
 
+static void ignore_once(int signal)
+{
+}
+
+/* Ctrl-C also reaches the recorder at the other end of a pipe, which then sends the rest and closes
+ * it. Dying at once would lose the whole recording, so that takes a second Ctrl-C. */
+static bool load_stream(struct profile *profile, const struct load_options *options,
+			struct source *source, struct error *err)
+{
+	struct sigaction before,
+		patient = {.sa_handler = ignore_once, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+	sigaction(SIGINT, NULL, &before);
+	if (before.sa_handler == SIG_DFL)
+		sigaction(SIGINT, &patient, NULL);
+	bool loaded = load_data(profile, options, source, err);
+	sigaction(SIGINT, &before, NULL);
+	return loaded;
+}
+
 static bool load_input(struct profile *profile, const struct load_options *options,
 		       struct error *err)
 {
@@ -71,7 +91,7 @@ static bool load_input(struct profile *profile, const struct load_options *optio
 	SCOPED(source) struct source source = source_over(fd_take(&fd));
 	source_see_through_gzip(&source);
 	if (reader_recognises(&source))
-		return load_data(profile, options, &source, err);
+		return (source.written ? load_data : load_stream)(profile, options, &source, err);
 
 	enum { ENOUGH_TO_TELL = 4096 };
 	struct cursor start = source_peek(&source, ENOUGH_TO_TELL);

@@ -6,6 +6,7 @@ import random
 import resource
 import signal
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -143,6 +144,17 @@ def test_the_file_of_a_killed_perf(flags):
     result = perch("script")
     assert "its recorder never finished it; read up to the last whole record" in result.stderr
     assert " burn+0x" in result.stdout
+
+
+def test_ctrl_c_waits_for_the_recorder_at_the_other_end_of_a_pipe():
+    def restore_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = PERCH, "check", "--json", "-i", "-"
+    with started(*command, stdin=subprocess.PIPE, preexec_fn=restore_ctrl_c) as reader:
+        reader.stdin.write(R.as_pipe(R.sample(1) * 20000))  # more than a pipe holds
+        reader.send_signal(signal.SIGINT)
+        assert finish(reader, input=R.sample(2)).json["samples"] == 20001
 
 
 def test_a_path_that_is_no_regular_file_is_never_opened():
