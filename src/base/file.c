@@ -52,6 +52,24 @@ bool file_read_number(int64_t *number, const char *path_format, ...)
 	return true;
 }
 
+bool directory_names(text_list *names, const char *path_format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
+	va_start(arguments, path_format);
+	vsnprintf(path, sizeof path, path_format, arguments);
+	va_end(arguments);
+
+	SCOPED(heap) struct dirent **entries = NULL;
+	int count = scandir(path, &entries, NULL, versionsort);
+	for (int i = 0; i < count; i++) {
+		if (entries[i]->d_name[0] != '.')
+			vec_push(names, text_copy(entries[i]->d_name));
+		free(entries[i]);
+	}
+	return count >= 0;
+}
+
 int file_open_regular(const char *path)
 {
 	struct stat status;

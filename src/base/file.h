@@ -2,12 +2,16 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/parse.h"
 
 /* Replaces `contents` with the file's. */
 bool file_read(struct buffer *contents, const char *path_format, ...) PRINTF_LIKE(2);
 
 /* The decimal number in a file of /proc or /sys. */
 bool file_read_number(int64_t *number, const char *path_format, ...) PRINTF_LIKE(2);
+
+/* Appends the sorted names in a directory, without the hidden ones. */
+bool directory_names(text_list *names, const char *path_format, ...) PRINTF_LIKE(2);
 
 /* Opens `path` for reading only if it is a regular file: a path from a recording could name a FIFO
  * or a device, and merely opening those can block or act. */

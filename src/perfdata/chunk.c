@@ -37,10 +37,10 @@ bool chunk_next(struct cursor *parcel, struct chunk *chunk)
 	return !parcel->failed;
 }
 
-static void compress_into(struct buffer *out, const struct buffer *in, ZSTD_CCtx *compressor)
+void compress_and_flush(struct buffer *out, const void *bytes, size_t size, ZSTD_CCtx *compressor)
 {
-	ZSTD_inBuffer input = {in->data, in->size, 0};
-	for (size_t left = ZSTD_compressBound(in->size); left;) {
+	ZSTD_inBuffer input = {bytes, size, 0};
+	for (size_t left = ZSTD_compressBound(size); left;) {
 		ZSTD_outBuffer output = {buffer_room(out, left), left, 0};
 		left = ZSTD_compressStream2(compressor, &output, &input, ZSTD_e_flush);
 		/* With valid arguments, it can only run out of memory. */
@@ -52,8 +52,8 @@ static void compress_into(struct buffer *out, const struct buffer *in, ZSTD_CCtx
 void parcel_wrap(struct buffer *records, const struct buffer *parcel, ZSTD_CCtx *compressor)
 {
 	SCOPED(buffer) struct buffer compressed = {0};
-	if (compressor) {
-		compress_into(&compressed, parcel, compressor);
+	if (compressor && parcel->size) {
+		compress_and_flush(&compressed, parcel->data, parcel->size, compressor);
 		parcel = &compressed;
 	}
 	for (struct cursor rest = cursor_over(parcel->data, parcel->size); cursor_left(&rest);) {

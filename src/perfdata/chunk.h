@@ -26,6 +26,9 @@ bool chunk_next(struct cursor *parcel, struct chunk *chunk);
  */
 void parcel_wrap(struct buffer *records, const struct buffer *parcel, ZSTD_CCtx *compressor);
 
+/* Continues a zstd stream, leaving nothing of `bytes` behind in the compressor. */
+void compress_and_flush(struct buffer *out, const void *bytes, size_t size, ZSTD_CCtx *compressor);
+
 /* Zero is valid. */
 struct chunk_reader {
 	struct buffer parcel;

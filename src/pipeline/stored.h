@@ -26,6 +26,37 @@ enum { CHUNK_VERSION = 1 };
 enum { ABOUT_CALLERS_ADJUSTED = 1, ABOUT_IN_TIME_ORDER = 2 };
 enum { STACK_END_BITS = 0x3f, STACK_JOINED_BIT = 0x40 };
 
+/* Each of these appends one chunk to a parcel. A NULL text is stored as none. */
+void stored_put_about(struct buffer *parcel, const char *sampler, const char *call_graph,
+		      const char *command);
+void stored_put_fallback(struct buffer *parcel, struct fallback fallback);
+void stored_put_label(struct buffer *parcel, struct label label);
+void stored_put_cpu_time(struct buffer *parcel, uint64_t nanoseconds);
+void stored_put_finished(struct buffer *parcel);
+
+struct new_place {
+	const struct object *object;
+	uint64_t offset;
+	const struct place *place;
+};
+
+/* Gathers the names and stack ends of one file, each name once. Zero is valid. */
+struct stored_writer {
+	VEC(bool) has_place; /* by a place's number */
+	VEC(struct new_place) new_places;
+	struct map strings, object_numbers; /* to their numbers in the file, plus one */
+	VEC(const struct object *) objects;
+	struct buffer ends;
+};
+
+void stored_add_place(struct stored_writer *writer, const struct object *object, uint64_t offset,
+		      const struct place *place);
+/* One for each SAMPLE record that will follow the next parcel, in their order. */
+void stored_add_end(struct stored_writer *writer, enum stack_end end, bool joined);
+/* Appends what has been added since the last call. */
+void stored_flush(struct stored_writer *writer, struct buffer *parcel);
+void stored_writer_release(struct stored_writer *writer);
+
 struct stored_reader {
 	/* Set these; the rest starts as zero. */
 	struct profile *profile; /* gets the provenance */

@@ -1,0 +1,34 @@
+/* The sources of events that sysfs describes. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/parse.h"
+
+struct pmu {
+	char *name;
+	uint32_t type;
+	bool is_core;  /* it counts what a CPU does; a hybrid machine has one for each kind of core
+			*/
+	int_list cpus; /* where it can be opened; empty for anywhere */
+};
+
+typedef VEC(struct pmu) pmu_list;
+
+/* Sorted by name. */
+void pmu_list_read(pmu_list *pmus);
+void pmu_list_release(pmu_list *pmus);
+const struct pmu *pmu_by_name(const pmu_list *pmus, const char *name);
+
+/* On a hybrid machine, the core PMU that serves `cpu`. Otherwise NULL. */
+const struct pmu *pmu_for_hybrid_cpu(const pmu_list *pmus, int cpu);
+
+/* The terms that a named event stands for, such as "event=0x3c,umask=0", to be freed; or NULL. */
+char *pmu_event_terms(const struct pmu *pmu, const char *event);
+void pmu_event_names(const struct pmu *pmu, text_list *names);
+
+enum term_result { TERM_SET, TERM_UNKNOWN, TERM_TOO_BIG };
+
+/* Stores `value` in the bits of `attr` that the PMU's format gives to `term`. */
+enum term_result pmu_set_term(const struct pmu *pmu, const char *term, uint64_t value,
+			      struct perf_event_attr *attr);

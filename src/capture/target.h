@@ -1,0 +1,40 @@
+/* What is to be measured: a launched program, running tasks, or whole CPUs. */
+#pragma once
+
+#include "capture/child.h"
+
+struct target {
+	int_list pids; /* processes, with all their threads */
+	int_list tids; /* single threads */
+	int_list cpus; /* empty for all */
+	bool system_wide;
+	bool no_inherit; /* leave out the threads and children that come later */
+
+	/* A program that is waiting to exec. With any of the above, it only times the run. */
+	struct child *child;
+};
+
+/* Checks that the tasks and CPUs exist, and works out what perf's flags imply: -C alone or no
+ * target at all is system-wide, and -t does not inherit. Call it once `child` is set. */
+bool target_settle(struct target *target, struct error *err);
+
+static inline bool target_is_attached(const struct target *target)
+{
+	return target->pids.count || target->tids.count;
+}
+
+static inline bool target_is_child(const struct target *target)
+{
+	return !target->system_wide && !target_is_attached(target);
+}
+
+/* Replaces `tids` with the threads that the target has now. System-wide, that is just -1. */
+void target_threads(const struct target *target, int_list *tids);
+
+/* Whether every attached task has exited. */
+bool target_has_ended(const struct target *target);
+
+/* An attached task that belongs to another user, or 0. */
+int target_foreign_task(const struct target *target);
+
+void target_release(struct target *target);

@@ -1,0 +1,14 @@
+/* The kernel's tracepoints, as tracefs describes them. Their names read "system:event". */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/parse.h"
+#include "event/event.h"
+
+/* Appends the names that match a pattern with shell wildcards. */
+bool tracepoint_find(const char *pattern, text_list *names, struct error *err);
+bool tracepoint_id(const char *name, uint64_t *id, struct error *err);
+
+/* Appends the formats of the tracepoints among `events` in the layout of perf's tracing data,
+ * without which perf refuses a file. Appends nothing if there are none. */
+void tracepoint_describe(struct buffer *out, const struct event_list *events);

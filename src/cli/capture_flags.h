@@ -1,0 +1,13 @@
+/* The flags of every command that measures a running target. */
+#pragma once
+
+#include "capture/plan.h"
+#include "capture/target.h"
+#include "cli/command.h"
+
+extern const struct flag target_flags[];   /* -p, -t, -a, -C, -i; on a `struct target` */
+extern const struct flag event_flags[];	   /* -e and --strict; on a `struct wishes` */
+extern const struct flag sampling_flags[]; /* -F, -c, -g, --call-graph, -m; on a `struct wishes` */
+
+/* Parses "dwarf[,SIZE]", "fp" or "none" into a `struct wishes`. */
+flag_setter set_call_graph;

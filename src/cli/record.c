@@ -1,0 +1,148 @@
+#include <zstd.h>
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "cli/capture_flags.h"
+#include "pipeline/recorder.h"
+
+enum { DEFAULT_COMPRESSION_LEVEL = 3 };
+
+struct settings {
+	struct record_options recording;
+	bool quiet;
+};
+
+#define FIELD(name) offsetof(struct settings, name)
+
+/* As in perf, a bare number counts milliseconds. */
+static bool set_delay(void *field, const char *value, struct error *err)
+{
+	SCOPED(heap)
+	char *with_unit =
+		text_format("%s%s", value, value[strspn(value, "0123456789.")] ? "" : "ms");
+	return parse_duration(with_unit, field, err);
+}
+
+static bool set_compression(void *field, const char *value, struct error *err)
+{
+	uint64_t level = DEFAULT_COMPRESSION_LEVEL;
+	if (value &&
+	    !parse_unsigned(value + (*value == '='), 0, (uint64_t)ZSTD_maxCLevel(), &level, err))
+		return false;
+	*(int *)field = (int)level;
+	return true;
+}
+
+static const struct flag timing_flags[] = {
+	{'D', "delay", "MS", "start sampling this much later", set_delay, FIELD(recording.delay)},
+	{0, "duration", "TIME", "stop sampling after TIME, such as 30s", set_duration,
+	 FIELD(recording.duration)},
+	{0},
+};
+
+static const struct flag output_flags[] = {
+	{'o', "output", "FILE", "where to write; - is standard output (" DEFAULT_FILE ")", set_text,
+	 FIELD(recording.path)},
+	{'z', "compression-level", "[N]", "compress with zstd; -z9 chooses a level (3)",
+	 set_compression, FIELD(recording.compression_level)},
+	{'q', "quiet", NULL, "print nothing but errors", set_true, FIELD(quiet)},
+	/* perch always does what these ask for. */
+	{'T', "timestamp", NULL, NULL, set_nothing},
+	{0, "sample-cpu", NULL, NULL, set_nothing},
+	{'N', "no-buildid-cache", NULL, NULL, set_nothing},
+	{0, "no-bpf-event", NULL, NULL, set_nothing},
+	{0},
+};
+
+static void print_stack_quality(const struct record_result *result, struct buffer *line)
+{
+	const struct quality *quality = &result->quality;
+	enum stack_end worst = quality_worst_end(quality);
+	if (result->call_graph == CALL_GRAPH_NONE)
+		buffer_put_text(line, "no stacks");
+	else
+		buffer_printf(
+			line, "%s whole stacks",
+			percentage(share_of(quality->ends[STACK_WHOLE], quality->samples)).text);
+	if (quality->joined)
+		buffer_printf(line, " (%s joined)",
+			      percentage(share_of(quality->joined, quality->samples)).text);
+	if (result->call_graph != CALL_GRAPH_NONE &&
+	    share_of(quality->ends[worst], quality->samples) >= 0.01 && worst != STACK_WHOLE)
+		buffer_printf(line, " (cut mostly by: %s)", stack_end_text(worst));
+
+	buffer_printf(line, ", %s with unknown frames",
+		      percentage(share_of(quality->unknown, quality->samples)).text);
+	if (result->least_known)
+		buffer_printf(line, " (mostly in %s)", result->least_known);
+}
+
+static void print_summary(const struct record_options *options, const struct record_result *result)
+{
+	uint64_t samples = result->quality.samples;
+	SCOPED(buffer) struct buffer line = {0};
+	note(stderr, "perch", "%s sample%s of %s, %s lost", grouped(samples).text, plural(samples),
+	     result->events, grouped(result->lost).text);
+	if (samples)
+		print_stack_quality(result, &line);
+	else if (result->cpu_time >= 0)
+		buffer_printf(&line, "the target used %s of CPU time while it was sampled",
+			      human_time((uint64_t)result->cpu_time).text);
+	if (line.size)
+		note(stderr, "perch", "%s", buffer_text(&line));
+
+	line.size = 0;
+	if (text_is(options->path, "-")) {
+		note(stderr, "perch", "wrote %s to standard output", human_size(result->size).text);
+		return;
+	}
+	if (!text_is(options->path, DEFAULT_FILE)) {
+		buffer_put_text(&line, " -i ");
+		escape_shell(&line, options->path);
+	}
+	note(stderr, "perch", "wrote %s to %s; next: perch report%s", human_size(result->size).text,
+	     options->path, buffer_text(&line));
+}
+
+static int run_record(const struct command *command, int argc, char **argv)
+{
+	struct settings settings = {.recording.path = DEFAULT_FILE};
+	struct record_options *options = &settings.recording;
+	options->program = command_parse(command, argc, argv, &settings);
+	options->command_line = argv - 1;
+	options->notes = settings.quiet ? NULL : stderr;
+
+	struct error err;
+	SCOPED(record_result) struct record_result result = {0};
+	bool ok = record(options, &result, &err);
+	if (ok && !settings.quiet)
+		print_summary(options, &result);
+	record_options_release(options);
+	if (ok)
+		return result.status;
+
+	int status = command_fail(command, &err);
+	return !result.sampler && result.status != -1 ? result.status : status;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Sample a program's stacks into a perf.data",
+	.usage = "[flags] [--] [COMMAND...]",
+	.examples = "perch record -- ./server --port 8080\n"
+		    "perch record -p 1234 --duration 30s\n"
+		    "perch record -F max -z -o fast.data -- make -j8\n"
+		    "sudo perch record -e '{cycles,instructions}:S' -a sleep 5",
+	.groups =
+		(const struct flag_group[]){
+			{"Target", target_flags, FIELD(recording.target)},
+			{"Events (cycles, or else cpu-clock)", event_flags,
+			 FIELD(recording.wishes)},
+			{"Sampling", sampling_flags, FIELD(recording.wishes)},
+			{"Timing", timing_flags},
+			{"Output", output_flags},
+			{0},
+		},
+	.wraps_program = true,
+	.run = run_record,
+};

@@ -1,0 +1,24 @@
+/* The file that a recording goes to. An earlier one stays untouched until the new one is sure to
+ * start. */
+#pragma once
+
+#include "base/error.h"
+
+/* Zero is a valid, absent destination. */
+struct destination {
+	const char *name; /* as the user gave it */
+	int fd;
+	bool is_pipe;
+	char *path,
+		*draft; /* the file is at `draft` until it is published; both NULL for a stream */
+};
+
+/* "-" is standard output. If `fd` is not 0, that is taken over as the stream instead. */
+bool destination_create(struct destination *destination, const char *name, int fd,
+			struct error *err);
+
+/* Moves an earlier file to NAME.old, and the new one into its place. */
+bool destination_publish(struct destination *destination, struct error *err);
+
+/* Removes a file that was never published. */
+void destination_release(struct destination *destination);

@@ -1,0 +1,77 @@
+#include "pipeline/stages.h"
+
+#include "base/units.h"
+
+/* Past this backlog the rings are left to fill, and the kernel counts what it drops. */
+enum { MAX_BACKLOG = 256 << 20 };
+
+/* The scribe is in no hurry, and each wake-up costs as much as several samples. */
+#define SCRIBE_INTERVAL (90 * MILLISECOND)
+
+static void *run_tracer(void *context)
+{
+	struct stages *stages = context;
+	SCOPED(buffer) struct buffer in = {0};
+	SCOPED(buffer) struct buffer out = {0};
+	pthread_setname_np(pthread_self(), "perch-tracer");
+	for (uint64_t last_sent = 0; channel_receive(&stages->to_tracer, &in);) {
+		tracer_take(&stages->tracer, cursor_over(in.data, in.size), &out);
+		if (clock_now() - last_sent >= SCRIBE_INTERVAL) {
+			channel_send(&stages->to_scribe, &out);
+			last_sent = clock_now();
+		}
+	}
+	channel_send(&stages->to_scribe, &out);
+	channel_close(&stages->to_scribe);
+	return NULL;
+}
+
+static void *run_scribe(void *context)
+{
+	struct stages *stages = context;
+	SCOPED(buffer) struct buffer in = {0};
+	pthread_setname_np(pthread_self(), "perch-scribe");
+	while (channel_receive(&stages->to_scribe, &in))
+		scribe_take(&stages->scribe, cursor_over(in.data, in.size));
+	return NULL;
+}
+
+bool stages_start(struct stages *stages, struct error *err)
+{
+	channel_init(&stages->to_tracer, MAX_BACKLOG);
+	channel_init(&stages->to_scribe, MAX_BACKLOG);
+	int failure = pthread_create(&stages->scribe_thread, NULL, run_scribe, stages);
+	if (!failure &&
+	    (failure = pthread_create(&stages->tracer_thread, NULL, run_tracer, stages))) {
+		channel_close(&stages->to_scribe);
+		pthread_join(stages->scribe_thread, NULL);
+	}
+	stages->is_running = !failure;
+	errno = failure;
+	return !failure || fail_errno(err, "cannot start a thread") ||
+	       advise(err, "raise ulimit -u, or the container's limit on tasks");
+}
+
+void stages_send(struct stages *stages, struct buffer *messages)
+{
+	channel_send(&stages->to_tracer, messages);
+}
+
+void stages_stop(struct stages *stages)
+{
+	if (!stages->is_running)
+		return;
+	channel_close(&stages->to_tracer);
+	pthread_join(stages->tracer_thread, NULL);
+	pthread_join(stages->scribe_thread, NULL);
+	stages->is_running = false;
+}
+
+void stages_release(struct stages *stages)
+{
+	stages_stop(stages);
+	channel_release(&stages->to_tracer);
+	channel_release(&stages->to_scribe);
+	scribe_release(&stages->scribe);
+	tracer_release(&stages->tracer);
+}

@@ -1,0 +1,25 @@
+/* Runs the tracer and the scribe on their threads (see message.h). */
+#pragma once
+
+#include "base/channel.h"
+#include "pipeline/scribe.h"
+#include "pipeline/tracer.h"
+
+/* Zero is valid, with nothing started. */
+struct stages {
+	struct tracer tracer;
+	struct scribe scribe;
+	struct channel to_tracer, to_scribe;
+	pthread_t tracer_thread, scribe_thread;
+	bool is_running;
+};
+
+/* Both stages must be set up. Until stages_stop(), only `scribe.write_error` may be touched. */
+bool stages_start(struct stages *stages, struct error *err);
+
+/* Takes the contents of `messages`. Waits while the stages are far behind. */
+void stages_send(struct stages *stages, struct buffer *messages);
+
+/* Waits until all that was sent has been taken in. */
+void stages_stop(struct stages *stages);
+void stages_release(struct stages *stages);

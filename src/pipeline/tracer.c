@@ -1,0 +1,136 @@
+#include "pipeline/tracer.h"
+
+#include "process/mapped_file.h"
+
+void tracer_init(struct tracer *tracer, const struct event_list *stream_events)
+{
+	*tracer = (struct tracer){
+		.stream_events = stream_events,
+		.walker = {.tasks = &tracer->tasks,
+			   .rules.arch = arch_native(),
+			   .cuts_at_unmapped = true},
+	};
+	vec_extend(&tracer->totals, stream_events->all.count);
+	vec_for_each (streamed, &stream_events->all) {
+		struct event *event =
+			event_list_add(&tracer->file_events, &streamed->attr, streamed->name);
+		struct perf_event_attr *attr = &event->attr;
+		event->leader = streamed->leader;
+		attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+		attr->sample_regs_user = attr->sample_stack_user = attr->exclude_callchain_user = 0;
+		/* As in perf's files, the first event is the one that tracks tasks and mappings. */
+		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task =
+			event->index == 0;
+	}
+}
+
+/* perf takes the difference between totals of one id, so they must rise in the order of the file.
+ */
+static void turn_counts_into_totals(struct tracer *tracer, struct record *record)
+{
+	tracer->counts.size = 0;
+	struct cursor counts = record->sample.counts;
+	for (struct count count; sample_next_count(record, &counts, &count);) {
+		uint64_t *total =
+			&tracer->totals
+				 .items[event_list_find(tracer->stream_events, count.id)->index];
+		buffer_put_u64(&tracer->counts, *total += count.value);
+		buffer_put_u64(&tracer->counts, count.id);
+	}
+	record->sample.counts = cursor_over(tracer->counts.data, tracer->counts.size);
+}
+
+static void replace_chain(struct tracer *tracer, struct sample *sample)
+{
+	enum { OTHER_FIELDS = 128 };
+	struct walker *walker = &tracer->walker;
+	size_t room = (RECORD_MAX_SIZE - OTHER_FIELDS -
+		       MIN(sample->raw_size + sample->counts.size, RECORD_MAX_SIZE / 2)) /
+		      8;
+	if (walker->steps.count > room) {
+		walker->steps.count = room;
+		walker->end = STACK_TOO_DEEP;
+	}
+
+	tracer->chain.size = 0;
+	for (size_t i = 0; i < walker->steps.count; i++) {
+		if (i == 0 || i == walker->kernel_depth)
+			buffer_put_u64(&tracer->chain, i < walker->kernel_depth
+							       ? PERF_CONTEXT_KERNEL
+							       : PERF_CONTEXT_USER);
+		buffer_put_u64(&tracer->chain, walker->steps.items[i].address);
+	}
+	sample->chain = tracer->chain.data;
+	sample->chain_length = tracer->chain.size / 8;
+}
+
+static void trace_sample(struct tracer *tracer, struct record *record, struct buffer *out)
+{
+	struct walker *walker = &tracer->walker;
+	walker_walk(walker, record, tasks_thread(&tracer->tasks, record->pid, record->tid));
+	turn_counts_into_totals(tracer, record);
+	replace_chain(tracer, &record->sample);
+
+	struct stack_message stack = {record->time, record->event->index,
+				      (uint32_t)walker->steps.count, walker->end, walker->joined};
+	size_t start = message_begin(out, MESSAGE_STACK);
+	buffer_put(out, &stack, sizeof stack);
+	buffer_put(out, walker->steps.items, walker->steps.count * sizeof(struct step));
+	message_end(out, start);
+}
+
+static void trace_record(struct tracer *tracer, struct raw_record raw, struct buffer *out)
+{
+	struct record record;
+	record_decode(tracer->stream_events, raw, &record);
+	/* A CPU that stalls between stamping a record and publishing it makes the record late. It
+	 * is given the time at which it could be taken in, so that the file is always in order. */
+	record.time = tracer->last_time = MAX(record.time, tracer->last_time);
+
+	if (record.type == PERF_RECORD_SAMPLE)
+		trace_sample(tracer, &record, out);
+	else if (record.type == PERF_RECORD_MMAP2)
+		tasks_map(&tracer->tasks, &record, mapped_file_open(&tracer->tasks, &record));
+	else if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
+		message_put(out, MESSAGE_LOST, &record.lost, sizeof record.lost);
+	else
+		tasks_apply(&tracer->tasks, &record);
+
+	size_t start = message_begin(out, MESSAGE_RECORDS);
+	record_encode(out, &tracer->file_events.all.items[record.event->index].attr, &record);
+	message_end(out, start);
+}
+
+static void queue_records(struct tracer *tracer, struct cursor records)
+{
+	struct record record;
+	for (struct raw_record raw; raw_record_next(&records, &raw);)
+		if (record_decode(tracer->stream_events, raw, &record) == DECODED)
+			order_push(&tracer->order, record.time, raw);
+}
+
+void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *out)
+{
+	for (struct message message; message_next(&messages, &message);) {
+		if (message.kind == MESSAGE_RECORDS) {
+			queue_records(tracer, message.body);
+			continue;
+		}
+		if (message.kind == MESSAGE_TIME)
+			for (struct raw_record raw;
+			     order_pop(&tracer->order, word_at(message.body.base, 0), &raw);)
+				trace_record(tracer, raw, out);
+		message_put(out, message.kind, message.body.base, message.body.size);
+	}
+}
+
+void tracer_release(struct tracer *tracer)
+{
+	walker_release(&tracer->walker);
+	tasks_release(&tracer->tasks);
+	order_release(&tracer->order);
+	event_list_release(&tracer->file_events);
+	vec_release(&tracer->totals);
+	buffer_release(&tracer->chain);
+	buffer_release(&tracer->counts);
+}

@@ -1,0 +1,26 @@
+/* The recorder's second thread: puts records in order, follows tasks and mappings, and turns each
+ * copy of a stack into a call chain. The copies go no further. */
+#pragma once
+
+#include "event/order.h"
+#include "pipeline/message.h"
+
+struct tracer {
+	const struct event_list *stream_events;
+	struct event_list file_events; /* the same events, with call chains in place of copies */
+
+	struct order order;
+	uint64_t last_time;
+	struct tasks tasks;
+	struct walker walker;
+	VEC(uint64_t) totals; /* of each event's counts so far */
+	struct buffer chain, counts;
+};
+
+void tracer_init(struct tracer *tracer, const struct event_list *stream_events);
+
+/* Takes in messages from the sampler, and appends those for the scribe. */
+void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *out);
+
+/* The messages point to its objects, so release it after the scribe. */
+void tracer_release(struct tracer *tracer);
