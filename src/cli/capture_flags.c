@@ -28,7 +28,7 @@ static bool set_strict(void *field, const char *value, struct error *err)
 	return true;
 }
 
-static bool set_frequency(void *field, const char *value, struct error *err)
+bool set_frequency(void *field, const char *value, struct error *err)
 {
 	struct wishes *wishes = field;
 	if (wishes->period)

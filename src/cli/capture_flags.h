@@ -11,3 +11,5 @@ extern const struct flag sampling_flags[]; /* -F, -c, -g, --call-graph, -m; on a
 
 /* Parses "dwarf[,SIZE]", "fp" or "none" into a `struct wishes`. */
 flag_setter set_call_graph;
+/* Parses a rate or "max" into a `struct wishes`. */
+flag_setter set_frequency;

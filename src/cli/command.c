@@ -97,8 +97,8 @@ static bool parse_flags(const struct command *command, int argc, char **argv, vo
 
 		/* As in perf, the next word is an optional value, unless it could be an operand. */
 		const char *value = optarg;
-		if (flag->value && !value && !command->wraps_program && optind < argc &&
-		    argv[optind][0] != '-')
+		if (flag->value && !value && !command->wraps_program && !command->takes_operands &&
+		    optind < argc && argv[optind][0] != '-')
 			value = argv[optind++];
 		if (!flag->set((char *)settings + flag->offset, value, err))
 			return blame_flag(flag, code, err);
