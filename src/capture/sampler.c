@@ -57,6 +57,25 @@ static bool complete_wishes(struct wishes *wishes, step_down_list *steps, struct
 	return true;
 }
 
+/* With ptrace refused too, the user needs both obstacles and both remedies. */
+static struct sampler *open_last_resort(struct counters *counters, bool held, struct error *err)
+{
+	struct error first, second;
+	explain_refusal(&counters->situation, CONCEDE_KERNEL,
+			descent_cause(&counters->descent, CONCEDE_PERF_EVENT), &first);
+	struct sampler *sampler = ptrace_sampler_open(counters, held, &second);
+	if (sampler)
+		return sampler;
+	*err = first;
+	if (!strstr(second.cause, first.cause)) {
+		error_set(err, 0, "nothing can be recorded: %s, and %s", first.cause, second.cause);
+		error_set_remedy(err, "%s%s%s", first.remedy,
+				 first.remedy[0] && second.remedy[0] ? "; " : "", second.remedy);
+		err->number = first.number;
+	}
+	return NULL;
+}
+
 struct sampler *sampler_open(const struct sampler_options *options, struct error *err)
 {
 	SCOPED(vec) step_down_list steps = {0};
@@ -64,7 +83,6 @@ struct sampler *sampler_open(const struct sampler_options *options, struct error
 		return NULL;
 
 	struct counters counters;
-	options->wishes->forbidden |= CONCEDE_PERF_EVENT;
 	counters_init(&counters, options->wishes, options->target, options->held);
 	counters.binding.user_registers = options->user_registers;
 	counters.binding.stack_size =
@@ -74,7 +92,9 @@ struct sampler *sampler_open(const struct sampler_options *options, struct error
 		return NULL;
 	}
 
-	struct sampler *sampler = perf_sampler_open(&counters, &steps, err);
+	struct sampler *sampler = counters.descent.concessions & CONCEDE_PERF_EVENT
+					  ? open_last_resort(&counters, options->held, err)
+					  : perf_sampler_open(&counters, &steps, err);
 	if (sampler)
 		SWAP(sampler->steps, steps);
 	return sampler;

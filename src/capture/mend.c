@@ -1,0 +1,168 @@
+#include "capture/mend.h"
+
+#include <linux/major.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+#include "base/memory.h"
+#include "base/scope.h"
+#include "base/units.h"
+
+/* The kernel's own codes for a call that it is about to restart. */
+enum { ERESTARTSYS = 512, ERESTART_RESTARTBLOCK = 516 };
+enum { MAX_TRANSFER = 0x7ffff000 }; /* one call moves no more than this anyway */
+
+static uint64_t timespec_at(int tid, uint64_t address)
+{
+	if (!address)
+		return 0;
+	uint64_t seconds = (uint64_t)ptrace(PTRACE_PEEKDATA, tid, address, 0);
+	uint64_t nanoseconds = (uint64_t)ptrace(PTRACE_PEEKDATA, tid, address + sizeof(long), 0);
+	return seconds < UINT32_MAX ? MAX(seconds * SECOND + nanoseconds, 1) : 0;
+}
+
+static uint64_t socket_timeout(int pid, uint64_t their_fd, int option)
+{
+	SCOPED(fd) int process = (int)syscall(SYS_pidfd_open, pid, 0);
+	SCOPED(fd) int fd = (int)syscall(SYS_pidfd_getfd, process, their_fd, 0);
+	struct timeval timeout = {0};
+	getsockopt(fd, SOL_SOCKET, option, &timeout, &(socklen_t){sizeof timeout});
+	return (uint64_t)timeout.tv_sec * SECOND + (uint64_t)timeout.tv_usec * 1000;
+}
+
+/* How long the call waits at most (0 for no limit), and what it then returns. */
+static uint64_t timeout_of(const struct system_call *call, int pid, int tid, int64_t *result)
+{
+	const uint64_t *argument = call->arguments;
+	*result = -EAGAIN;
+	switch (call->number) {
+#ifdef SYS_epoll_wait
+	case SYS_epoll_wait:
+#endif
+	case SYS_epoll_pwait:
+		*result = 0;
+		return (uint64_t)MAX((int32_t)argument[3], 0) * MILLISECOND;
+	case SYS_epoll_pwait2:
+		*result = 0;
+		return timespec_at(tid, argument[3]);
+	case SYS_io_getevents:
+		*result = 0;
+		return timespec_at(tid, argument[4]);
+	case SYS_rt_sigtimedwait:
+		return timespec_at(tid, argument[2]);
+	case SYS_semtimedop:
+		return timespec_at(tid, argument[3]);
+	case SYS_read:
+	case SYS_readv:
+	case SYS_recvfrom:
+	case SYS_recvmsg:
+	case SYS_recvmmsg:
+	case SYS_accept:
+	case SYS_accept4:
+		return socket_timeout(pid, argument[0], SO_RCVTIMEO);
+	case SYS_connect:
+		*result = -EINPROGRESS;
+		return socket_timeout(pid, argument[0], SO_SNDTIMEO);
+	case SYS_write:
+	case SYS_writev:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_sendmmsg:
+		return socket_timeout(pid, argument[0], SO_SNDTIMEO);
+	default:
+		return 0;
+	}
+}
+
+static bool is_endless_device(int tid, uint64_t fd)
+{
+	SCOPED(heap) char *path = text_format("/proc/%d/fd/%d", tid, (int)fd);
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISCHR(status.st_mode) &&
+	       major(status.st_rdev) == MEM_MAJOR && minor(status.st_rdev) <= 9;
+}
+
+/* Which argument is the buffer; its length is the next. */
+static size_t buffer_argument(const struct system_call *call)
+{
+	return call->number != SYS_getrandom;
+}
+
+/* Whether the call moved only some of its bytes, and is of a kind that would have moved them all.
+ */
+static bool was_cut_short(const struct system_call *call, int tid)
+{
+	if (call->result <= 0 ||
+	    (uint64_t)call->result >= MIN(call->arguments[buffer_argument(call) + 1], MAX_TRANSFER))
+		return false;
+	return call->number == SYS_write || call->number == SYS_sendto ||
+	       call->number == SYS_getrandom ||
+	       (call->number == SYS_recvfrom &&
+		(call->arguments[3] & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL) ||
+	       (call->number == SYS_read && is_endless_device(tid, call->arguments[0]));
+}
+
+static void make_again(struct mend *mend, struct stopped *stopped)
+{
+	struct system_call rest = mend->call;
+	uint64_t done = (uint64_t)MAX(rest.result, 0);
+	rest.arguments[buffer_argument(&rest)] += done;
+	rest.arguments[buffer_argument(&rest) + 1] -= done;
+	stopped_rewind(stopped, &rest);
+	mend->state = MEND_REWOUND;
+}
+
+void mend_hidden_stop(struct mend *mend, struct stopped *stopped, int pid, uint64_t began)
+{
+	struct system_call call;
+	int64_t result = stopped_result(stopped);
+	if (mend->state != MEND_NONE || stopped->sp == mend->rightful_sp ||
+	    (result != -EINTR && result <= 0) || !stopped_in_call(stopped, &call))
+		return;
+	/* close() has let go of its descriptor, whatever it returns. */
+	if (result == -EINTR ? call.number == SYS_close : !was_cut_short(&call, stopped->tid))
+		return;
+
+	*mend = (struct mend){.call = call};
+	uint64_t timeout = timeout_of(&call, pid, stopped->tid, &mend->timeout_result);
+	mend->deadline = timeout ? began + timeout : 0;
+	make_again(mend, stopped);
+}
+
+void mend_real_signal(struct mend *mend, struct stopped *stopped)
+{
+	if (mend->state == MEND_REWOUND)
+		stopped_return(stopped, &mend->call, true);
+	*mend = (struct mend){.rightful_sp = stopped->sp};
+}
+
+void mend_call_stop(struct mend *mend, struct stopped *stopped, bool giving_up)
+{
+	if (mend->state != MEND_INSIDE) {
+		mend->state = mend->state == MEND_REWOUND ? MEND_INSIDE : MEND_NONE;
+		return;
+	}
+
+	struct system_call *call = &mend->call;
+	int64_t result = stopped_result(stopped);
+	bool is_transfer = call->result > 0;
+	bool interrupted = result == -EINTR || (is_transfer && result <= -ERESTARTSYS &&
+						result >= -ERESTART_RESTARTBLOCK);
+	bool timed_out = mend->deadline && clock_now() >= mend->deadline;
+	if (is_transfer)
+		call->result += MAX(result, 0);
+	else
+		call->result = interrupted && timed_out ? mend->timeout_result : result;
+
+	/* If a real signal is the cause, its stop comes next and undoes this. */
+	bool is_unfinished = interrupted || (result > 0 && was_cut_short(call, stopped->tid));
+	if (is_unfinished && !timed_out && !(giving_up && call->result > 0)) {
+		make_again(mend, stopped);
+		return;
+	}
+	stopped_return(stopped, call, false);
+	*mend = (struct mend){0};
+}
