@@ -61,7 +61,7 @@ void parcel_wrap(struct buffer *records, const struct buffer *parcel, ZSTD_CCtx 
 					      (uint16_t)MIN(cursor_left(&rest), PIECE_MAX_SIZE)};
 		header.flags = (header.size == cursor_left(&rest) ? PIECE_IS_LAST : 0) |
 			       (compressor ? PIECE_IS_COMPRESSED : 0);
-		size_t start = record_begin(records, RECORD_FINISHED_ROUND, 0);
+		size_t start = record_begin(records, RECORD_CARRIER, 0);
 		buffer_put(records, &header, sizeof header);
 		buffer_put(records, cursor_take(&rest, header.size), header.size);
 		record_end(records, start);
@@ -86,6 +86,12 @@ static bool decompress_piece(struct chunk_reader *reader, struct cursor piece, s
 	} while ((input.pos < input.size || output.pos == output.size) &&
 		 reader->parcel.size <= PARCEL_MAX_SIZE);
 	return true;
+}
+
+bool carries_piece(struct raw_record record)
+{
+	return record.header.size >= sizeof record.header + sizeof(struct piece_header) &&
+	       memcmp(record.bytes + sizeof record.header, PIECE_MAGIC, strlen(PIECE_MAGIC)) == 0;
 }
 
 bool parcel_unwrap(struct chunk_reader *reader, struct raw_record round, struct cursor *parcel,

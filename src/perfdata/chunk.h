@@ -1,4 +1,4 @@
-/* Tagged, versioned chunks that ride in the payload of FINISHED_ROUND records, which perf skips.
+/* Tagged, versioned chunks that ride in the payload of RECORD_CARRIER records, which perf skips.
  *
  * The chunks of one checkpoint make a parcel. It may be compressed, and is cut into as many records
  * as it needs. */
@@ -29,6 +29,9 @@ void parcel_wrap(struct buffer *records, const struct buffer *parcel, ZSTD_CCtx 
 /* Continues a zstd stream, leaving nothing of `bytes` behind in the compressor. */
 void compress_and_flush(struct buffer *out, const void *bytes, size_t size, ZSTD_CCtx *compressor);
 
+/* Whether the record's payload is a piece of a parcel. */
+bool carries_piece(struct raw_record record);
+
 /* Zero is valid. */
 struct chunk_reader {
 	struct buffer parcel;
@@ -36,7 +39,7 @@ struct chunk_reader {
 	ZSTD_DCtx *decompressor;
 };
 
-/* Takes in a FINISHED_ROUND record. If that completes a parcel, `parcel` covers it until the next
+/* Takes in a carrier or a round. If that completes a parcel, `parcel` covers it until the next
  * call; otherwise `parcel` is empty. */
 bool parcel_unwrap(struct chunk_reader *reader, struct raw_record round, struct cursor *parcel,
 		   struct error *err);

@@ -35,11 +35,15 @@ enum {
 	RECORD_COMPRESSED2 = 83,
 };
 
+/* What carries perch's own data. The type is obsolete, so perf, samply and Hotspot all skip its
+ * payload. A FINISHED_ROUND would not do: samply takes its payload for more records. */
+enum { RECORD_CARRIER = RECORD_HEADER_EVENT_TYPE };
+
 enum { EVENT_UPDATE_NAME = 2 };
 
 enum feature {
 	/* perf reserves this bit. perch sets it while a file is unfinished: the first entry of the
-	 * feature table is then the header of a FINISHED_ROUND that covers the table. */
+	 * feature table is then the header of a RECORD_CARRIER that covers the table. */
 	FEATURE_UNFINISHED = 0,
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "perfdata/chunk.h"
 #include "perfdata/features.h"
 #include "perfdata/swap.h"
 
@@ -229,6 +230,12 @@ static enum read_result next_of_any_type(struct reader *reader, struct raw_recor
 	return result;
 }
 
+/* Only in old pipes does this type of record still name an event. */
+static bool is_carrier(const struct reader *reader, struct raw_record raw)
+{
+	return raw.header.type == RECORD_CARRIER && (!reader->is_pipe || carries_piece(raw));
+}
+
 enum read_result reader_next(struct reader *reader, struct raw_record *raw, struct error *err)
 {
 	enum read_result result;
@@ -236,6 +243,8 @@ enum read_result reader_next(struct reader *reader, struct raw_record *raw, stru
 		uint32_t type = raw->header.type;
 		if (!is_known_type(type)) {
 			reader->skipped++;
+		} else if (is_carrier(reader, *raw)) {
+			return READ_RECORD;
 		} else if (type < RECORD_FIRST_USER_TYPE || type == RECORD_FINISHED_ROUND) {
 			/* The bytes lie in one of the reader's own buffers. */
 			if (reader->header->swapped)

@@ -45,8 +45,8 @@ bool reader_recognises(struct source *source);
 /* Reads the header. Leave this out for a source that holds nothing but records. */
 bool reader_start(struct reader *reader, struct error *err);
 
-/* Gives the next of the kernel's records, or a FINISHED_ROUND; it is valid until the next call.
- * Records that describe the recording go into the header instead. */
+/* Gives the next of the kernel's records, a FINISHED_ROUND or a RECORD_CARRIER; it is valid until
+ * the next call. Records that describe the recording go into the header instead. */
 enum read_result reader_next(struct reader *reader, struct raw_record *raw, struct error *err);
 
 void reader_release(struct reader *reader);

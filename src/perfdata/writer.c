@@ -153,12 +153,13 @@ bool writer_checkpoint(struct writer *writer, const struct buffer *parcel,
 		put_compressed(out, records, writer->records_compressor);
 	else
 		buffer_put(out, records->data, records->size);
+	record_end(out, record_begin(out, RECORD_FINISHED_ROUND, 0));
 	if (writer->is_pipe) {
 		writer->size += out->size;
 		return file_write(writer->fd, out->data, out->size);
 	}
 
-	size_t data_size = out->size, start = record_begin(out, RECORD_FINISHED_ROUND, 0);
+	size_t data_size = out->size, start = record_begin(out, RECORD_CARRIER, 0);
 	buffer_put_u64(out, 0); /* with the header, this is the entry of FEATURE_UNFINISHED */
 	put_table(writer);
 	record_end(out, start);

@@ -101,6 +101,8 @@ static bool take_next(struct loading *loading, struct part *part, struct error *
 		return result == READ_END && source_is_sound(&part->source, err);
 	if (raw.header.type == RECORD_FINISHED_ROUND)
 		return take_round(loading, part, raw, err);
+	if (raw.header.type == RECORD_CARRIER)
+		return stored_read(&loading->builder.stored, raw, err);
 	take_kernel_record(loading, part, raw);
 	return true;
 }

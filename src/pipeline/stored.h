@@ -74,7 +74,7 @@ struct stored_reader {
 	size_t next_end;
 };
 
-/* Takes in any FINISHED_ROUND record. False only if it holds damaged chunks. */
+/* Takes in any carrier or round. False only if it holds damaged chunks. */
 bool stored_read(struct stored_reader *reader, struct raw_record round, struct error *err);
 
 /* Call it for each SAMPLE record, in the order of the file. False if nothing was stored for it. */
