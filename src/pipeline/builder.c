@@ -102,11 +102,28 @@ static uint32_t add_thread(struct builder *builder, const struct thread *thread)
 	return *known - 1;
 }
 
+/* A sample inside exec still has the callers of the program that is being replaced. */
+static void locate_before_exec(struct walker *walker, struct process *process)
+{
+	for (size_t i = walker->kernel_depth; i < walker->steps.count; i++) {
+		struct step *step = &walker->steps.items[i];
+		const struct mapping *old = space_find(&process->before_exec, step->address);
+		if (old && !step->object) {
+			step->object = old->object;
+			step->offset = step->address - old->start + old->offset;
+		}
+	}
+}
+
 static struct named_stack walk(struct builder *builder, const struct record *record,
 			       struct thread *thread)
 {
 	builder->walker.callers_adjusted = builder->stored.callers_adjusted;
 	walker_walk(&builder->walker, record, thread);
+	if (!record_in_kernel(record))
+		thread->process->in_exec = false;
+	else if (thread->process->in_exec)
+		locate_before_exec(&builder->walker, thread->process);
 	return namer_add_stack(&builder->namer, &builder->walker, record->time);
 }
 
@@ -118,6 +135,8 @@ static struct named_stack find_stack(struct builder *builder, const struct recor
 	struct chain_context context = {thread->process->generation, builder->kernel_mappings,
 					record->sample.ip, record->event->index, record->misc};
 	struct cached_chain *cached = chain_cache_find(&builder->chains, context, &record->sample);
+	if (!cached)
+		return walk(builder, record, thread);
 	if (!cached->is_valid) {
 		cached->stack = walk(builder, record, thread);
 		cached->is_valid = !cached->stack.has_jit_code;

@@ -4,6 +4,8 @@
 
 #include "pipeline/namer.h"
 
+enum { CHAIN_SLOTS = 4096 };
+
 /* Besides the chain itself, all that the stack depends on. */
 struct chain_context {
 	uint64_t user_mappings, kernel_mappings; /* their generations */
@@ -20,11 +22,12 @@ struct cached_chain {
 
 /* Zero is a valid, empty cache. */
 struct chain_cache {
+	uint16_t marks[CHAIN_SLOTS]; /* of the chain that last fell on each slot */
 	struct cached_chain *slots;
 };
 
-/* The entry for the sample's chain. If that is not valid, the caller may fill in its stack and make
- * it so. */
+/* The entry for the sample's chain, or NULL. If it is not valid, the caller may fill in its stack
+ * and make it so. */
 struct cached_chain *chain_cache_find(struct chain_cache *cache, struct chain_context context,
 				      const struct sample *sample);
 

@@ -77,11 +77,22 @@ static uint32_t add_unmapped_frame(struct profile *profile, uint64_t address)
 	return profile_add_frame(profile, (struct frame){.function = function, .offset = address});
 }
 
+/* Without frame pointers, a chain holds any data at all. One frame stands for all of that, or
+ * nearly every sample would have a stack of its own. */
+static uint32_t add_stray_caller(struct namer *namer)
+{
+	if (!namer->stray_caller)
+		namer->stray_caller = 1 + add_unmapped_frame(namer->profile, 0);
+	return namer->stray_caller - 1;
+}
+
 /* Returns whether the step lies in a thread's first function. */
-static bool add_step(struct namer *namer, const struct step *step, uint64_t time)
+static bool add_step(struct namer *namer, const struct step *step, bool is_caller, uint64_t time)
 {
 	if (!step->object) {
-		vec_push(&namer->stack, add_unmapped_frame(namer->profile, step->address));
+		vec_push(&namer->stack,
+			 is_caller ? add_stray_caller(namer)
+				   : add_unmapped_frame(namer->profile, step->address));
 		return false;
 	}
 	const struct place *place =
@@ -100,7 +111,9 @@ struct named_stack namer_add_stack(struct namer *namer, const struct walker *wal
 	struct named_stack stack = {.end = walker->end, .joined = walker->joined};
 	namer->stack.count = 0;
 	vec_for_each (step, &walker->steps) {
-		stack.reaches_start |= add_step(namer, step, time);
+		size_t depth = (size_t)(step - walker->steps.items);
+		stack.reaches_start |=
+			add_step(namer, step, depth && depth != walker->kernel_depth, time);
 		stack.has_jit_code |= step->object && step->object->identity.kind == OBJECT_JIT;
 	}
 	stack.index = profile_add_stack(namer->profile,

@@ -21,6 +21,7 @@ struct namer {
 	VEC(uint32_t) place_frames;
 	VEC(uint32_t) objects; /* by object number: the profile's index plus one */
 	struct map functions;  /* by mangled name and object: the same */
+	uint32_t stray_caller; /* a frame: the same */
 	VEC(uint32_t) stack;
 };
 

@@ -25,6 +25,7 @@ static void free_thread(struct tasks *tasks, struct thread *thread)
 		return;
 	map_remove(&tasks->processes, (uint32_t)process->pid, 0);
 	space_release(&process->space);
+	space_release(&process->before_exec);
 	free(process);
 }
 
@@ -58,6 +59,7 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		thread->exited =
 			false; /* a thread that calls exec takes over its dead leader's id */
+		SWAP(thread->process->space, thread->process->before_exec);
 		thread->process->space.mappings.count = 0;
 		thread->process->generation = ++tasks->last_serial;
 		thread->process->in_exec = true;

@@ -10,6 +10,7 @@ struct process {
 	int32_t pid;
 	uint32_t thread_count;
 	struct space space;
+	struct space before_exec;
 	/* Changes with the mappings, and is never the same for two different sets of them. */
 	uint64_t generation;
 	bool in_exec; /* the old program's mappings are gone, and the new one has not yet run */

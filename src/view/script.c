@@ -193,8 +193,8 @@ static void format_frame(struct script *script, const struct script_event *event
 	buffer_put_text(out, event->has_stack ? "\n" : "");
 }
 
-static void put_frame(struct script *script, struct script_event *event,
-		      const struct profile *profile, uint32_t frame, bool is_return)
+static struct script_text frame_text(struct script *script, struct script_event *event,
+				     const struct profile *profile, uint32_t frame, bool is_return)
 {
 	vec_extend(&event->frames, 2 * (size_t)frame + 2);
 	struct script_text *text = &event->frames.items[2 * (size_t)frame + is_return];
@@ -203,17 +203,26 @@ static void put_frame(struct script *script, struct script_event *event,
 		format_frame(script, event, profile, frame, is_return);
 		*text = text_since(script, start);
 	}
-	put_text(script, *text);
+	return *text;
 }
 
-/* Steps over the chain's next address, and says whether it is where a call returns to. */
-static bool take_is_return(struct cursor *chain)
+/* Steps over the chain's next address. Returns it if it is a caller's, and otherwise 0. */
+static uint64_t take_caller(struct cursor *chain)
 {
 	bool follows_address = chain->at > 0;
 	uint64_t word;
 	while ((word = cursor_u64(chain)) >= PERF_CONTEXT_MAX)
 		follows_address = false;
-	return follows_address && word;
+	return follows_address ? word : 0;
+}
+
+/* The profile keeps no address for a caller that lies in no mapping. */
+static void put_stray_caller(struct script *script, struct script_text text, uint64_t address)
+{
+	enum { ADDRESS_END = 1 + 16 };
+	buffer_put_char(&script->out, '\t');
+	buffer_put_number(&script->out, address, 16, 16, ' ');
+	put_text(script, (struct script_text){text.start + ADDRESS_END, text.size - ADDRESS_END});
 }
 
 /* Callers are shown as the recording has them, so that the lines are those of perf. */
@@ -222,17 +231,25 @@ static void put_stack(struct script *script, struct script_event *event,
 {
 	struct stack stack = profile_stack(profile, sample->key.stack);
 	struct cursor chain = cursor_over(NULL, 0);
-	if (sample->has_return_addresses)
+	if (sample->record)
 		chain = cursor_over(sample->record->sample.chain,
 				    8 * sample->record->sample.chain_length);
 
 	buffer_put_char(&script->out, '\n');
-	uint64_t left = script->style.max_stack ?: UINT64_MAX;
-	for (size_t i = 0; i < stack.depth && left; left--) {
-		bool is_return = take_is_return(&chain);
-		do
-			put_frame(script, event, profile, stack.frames[i], is_return);
-		while (profile->frames.items[stack.frames[i++]].is_inlined && i < stack.depth);
+	uint64_t left = script->style.max_stack ?: UINT64_MAX, caller = take_caller(&chain);
+	for (size_t i = 0; i < stack.depth && left; i++) {
+		const struct frame *frame = &profile->frames.items[stack.frames[i]];
+		struct script_text text = frame_text(script, event, profile, stack.frames[i],
+						     caller && sample->has_return_addresses);
+		if (!frame->offset &&
+		    object_of_frame(profile, stack.frames[i])->kind == CODE_UNKNOWN)
+			put_stray_caller(script, text, caller);
+		else
+			put_text(script, text);
+		if (!frame->is_inlined) {
+			caller = take_caller(&chain);
+			left--;
+		}
 	}
 }
 
@@ -245,7 +262,7 @@ static void put_address(struct script *script, struct script_event *event,
 		i++;
 	buffer_put_char(&script->out, ' ');
 	buffer_put_number(&script->out, sample->ip, 16, 16, ' ');
-	put_frame(script, event, profile, stack.frames[i], false);
+	put_text(script, frame_text(script, event, profile, stack.frames[i], false));
 }
 
 bool script_print(struct script *script, const struct profile *profile,

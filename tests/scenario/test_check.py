@@ -1,9 +1,8 @@
 """perch check says whether a recording is usable."""
 
-import pytest
-from harness import perch
-
 import perfdata as pd
+import pytest
+from harness import perch, program
 from perfdata import Event, Recording, save
 
 RAW = 4
@@ -65,6 +64,11 @@ def test_an_idle_target_is_told_from_a_dead_counter(cpu_time, problem):
     assert check() == [problem]
 
 
+def test_a_sleeping_program_is_idle():
+    perch("record", "-q", "-e", "cpu-clock:u", "-F", "2", "--", "sleep", "0.05")
+    assert check() == ["idle_target"]
+
+
 def test_each_demand_holds_at_its_limit_and_fails_past_it():
     r = Recording()
     save(r.as_file(r.sample(1), r.sample(2), r.sample(3), r.lost(1, 4)))
@@ -74,3 +78,12 @@ def test_each_demand_holds_at_its_limit_and_fails_past_it():
     save(b"main;a 8\nb;[unknown] 2\n")
     assert check("--min-complete", "80", "--max-unknown", "20%") == []
     assert check("--min-complete", "81", "--max-unknown", "19") == ["cut_stacks", "unknown_frames"]
+
+
+def test_a_real_recording():
+    perch("record", "-q", "--", program(), "split", "0.2")
+    found = perch("check", "--json", "--min-complete", "80").json
+    assert found["samples"] == sum(event["samples"] for event in found["events"]) > 0
+    assert found["sampler"] == "perf_event" and found["mean_depth"] > 3
+    assert found["cpu_time_ns"] > 0 and not found["cut_short"]
+    assert all({"step", "errno", "text"} <= fallback.keys() for fallback in found["fallbacks"])

@@ -4,10 +4,9 @@ import gzip
 import os
 import shutil
 
+import perfdata as pd
 import pytest
 from harness import perch, program, run
-
-import perfdata as pd
 from perfdata import Event, Recording, save
 
 STORY = """\
@@ -152,8 +151,24 @@ def test_throttled_time_is_summed_over_counters():
 
 def test_a_new_mapping_renames_the_same_addresses():
     r = Recording()
-    contents = r.as_file(r.mmap("/a", time=1), r.sample(2), r.mmap("/b", time=3), r.sample(4))
-    assert script(contents, "-G", "-F", "ip,dso").split() == ["10010", "(/a)", "10010", "(/b)"]
+    contents = r.as_file(r.mmap("/a", time=1), r.sample(2) * 3, r.mmap("/b", time=3), r.sample(4))
+    assert script(contents, "-G", "-F", "ip,dso").split()[1::2] == ["(/a)"] * 3 + ["(/b)"]
+
+
+def test_the_old_program_is_known_only_inside_exec():
+    r = Recording()
+    starts = r.record(pd.COMM, r.comm("new", 2)[8:], misc=1 << 13)
+    in_kernel = [r.record(pd.SAMPLE, r.sample(time, [0x10010])[8:], misc=1) for time in (3, 5)]
+    contents = r.as_file(r.mmap("/old", time=1), starts, *in_kernel, r.sample(4, [0x10010]))
+    assert script(contents, "-F", "ip,dso").count("(/old)") == 1
+
+
+def test_stray_callers_keep_their_addresses_in_script_and_share_a_stack_elsewhere():
+    r = Recording()
+    strays = [r.sample(1 + n, [0x10010, stray]) for n, stray in enumerate([0, 5, 1 << 40])]
+    addresses = script(r.as_file(r.mmap("/a"), *strays), "-F", "ip").split()
+    assert addresses == ["10", "0", "10", "5", "10", "10000000000"]
+    assert perch("export", "--format", "folded").stdout == ":4242;[unknown];a+0x10 21\n"
 
 
 def test_the_processors_own_stack_of_calls():
