@@ -9,10 +9,9 @@ import struct
 import subprocess
 from pathlib import Path
 
+import perfdata as pd
 import pytest
 from harness import PERCH, finish, need_tool, perch, private_home, program, started, wait_until
-
-import perfdata as pd
 from perfdata import Event, Recording, save
 
 R = Recording()

@@ -1,9 +1,8 @@
 """The flags of perch script and perch evlist; test_like_perf.py compares their layouts."""
 
+import perfdata as pd
 import pytest
 from harness import PERCH, perch, run
-
-import perfdata as pd
 from perfdata import Event, Recording, save
 
 
