@@ -60,6 +60,23 @@ def seeds_cfi():
         yield b"".join(bytes([atom, number, 0, 0]) for atom, number in operations)
 
 
+def seeds_events():
+    yield from (b"cycles:ppp,L1-dcache-load-misses,r1a8:u", b"{cycles/period=9/,sched:*}:S")
+    yield b"cpu/event=0x3c,umask=1,name=mine/uk,cpu/slots/"
+
+
+SYSFS = {
+    "bus/event_source/devices/cpu/type": "4",
+    "bus/event_source/devices/cpu/format/event": "config:0-7,32-35",
+    "bus/event_source/devices/cpu/format/umask": "config1:8-15",
+    "bus/event_source/devices/cpu/events/slots": "event=0x00,umask=0x4",
+    "kernel/tracing/events/sched/sched_switch/id": "316",
+}
+for name, text in SYSFS.items():
+    path = Path(sys.argv[2], "sysfs", name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text + "\n")
+
 for target in (source.stem for source in Path(__file__).parent.glob("*.c")):
     folder = Path(sys.argv[2]) / target
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,17 @@
+/* The input is what follows -e. scripts/fuzz provides a sysfs with a PMU and a tracepoint. */
+#include "capture/syntax.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	SCOPED(heap) char *text = memory_check(strndup((const char *)bytes, size));
+	SCOPED(request_list) request_list requests = {0};
+	struct error err;
+	size_t column = 0;
+	if (!requests_parse(&requests, text, &column, &err) && column > strlen(text))
+		abort();
+	vec_for_each (request, &requests)
+		if (request->leader >= requests.count)
+			abort();
+	return 0;
+}
