@@ -16,10 +16,19 @@ PERCH = Path(os.environ.get("PERCH", ROOT / "build/perch")).resolve()
 Word = str | Path
 Result = TypeVar("Result")
 
-# The same job for both. Some kernels give an ordinary user no call chains without the last flag.
-PERCH_RECORD: list[Word] = [PERCH, "record", "-F", "999"]
-PERF_RECORD: list[Word] = ["perf", "record", "-F", "999", "--call-graph", "dwarf"]
-PERF_RECORD += ["--user-callchains"] if os.geteuid() else []
+# The same job for both. Without -o, perf would write into a pipe on its standard output.
+PERCH_RECORD: list[Word] = [PERCH, "record", "-o", "perf.data", "-F", "999"]
+PERF_RECORD: list[Word] = [
+    "perf",
+    "record",
+    "-o",
+    "perf.data",
+    "-F",
+    "999",
+    "--call-graph",
+    "dwarf",
+]
+PERF_RECORD += ["--user-callchains"] if os.geteuid() else []  # some kernels demand it
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from statistics import mean, stdev
 from typing import Any
 
 from bench.rows import Row, count, share
-from bench.running import PERCH, Bench, Trial
+from bench.running import PERCH, Bench, Trial, Word
 
 COMPARISONS = 100
 RUNS = 5
-ROUNDS = "550"  # about an eighth of a second
+ROUNDS = "500"  # about an eighth of a second
+RECORD: list[Word] = [PERCH, "record", "-e", "cpu-clock:u", "-F", "9999"]
 EXTRA_WORK = {"base": "0", "same": "0", "slower": "25"}  # percent, in a function that holds 30%
 
 
@@ -27,7 +28,7 @@ def record(folder: Path, program: Path) -> None:
     for run in range(RUNS):
         for side, extra in EXTRA_WORK.items():
             output = f"--output={side}/{run}.data"
-            Trial(unfinished).run(PERCH, "record", "-F", "7999", output, program, ROUNDS, extra)
+            Trial(unfinished).run(*RECORD, output, program, ROUNDS, extra)
     unfinished.rename(folder)
 
 
