@@ -151,7 +151,7 @@ static void take_sample(struct builder *builder, const struct record *record)
 	struct thread *thread = tasks_thread(&builder->tasks, record->pid, record->tid);
 	struct named_stack stack = find_stack(builder, record, thread);
 	stored_next_end(&builder->stored, &stack.end, &stack.joined);
-	if (stack.end == STACK_CHAIN_ENDED && stack.reaches_start)
+	if (stack_may_be_whole(stack.end) && stack.reaches_start)
 		stack.end = STACK_WHOLE;
 
 	struct profile_sample sample = {

@@ -16,6 +16,7 @@ enum message_kind {
 	MESSAGE_TIME,	 /* a uint64_t: every record up to this time has been sent */
 	MESSAGE_STACK,	 /* a struct stack_message, for the sample in the next message */
 	MESSAGE_LOST,	 /* a uint64_t: so many more samples were lost */
+	MESSAGE_SEAM,	 /* a struct seam *, at which the next stack ends; it stays in the tracer */
 };
 
 struct stack_message {

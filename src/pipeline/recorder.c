@@ -152,6 +152,7 @@ static void sample_until_the_end(struct recorder *recorder)
 	for (uint64_t tick = 4 * MILLISECOND; now < stop; tick = MIN(2 * tick, TICK)) {
 		if (now >= start)
 			sampler->methods->set_enabled(sampler, true);
+		tick = MIN(tick, recorder->stages.tracer.wanted_interval ?: TICK);
 		bool told_to_stop = run_wait(&recorder->run, fds, COUNT_OF(fds),
 					     MIN(now + tick, now < start ? start : stop)) &
 				    BIT(1);

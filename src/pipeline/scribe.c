@@ -29,7 +29,7 @@ static void take_stack(struct scribe *scribe, const struct stack_message *stack)
 			tally->unknown_by_object.items[step->object->number]++;
 			has_unknown = true;
 		}
-		if (end == STACK_CHAIN_ENDED && starts_thread(scribe, place))
+		if (stack_may_be_whole(end) && starts_thread(scribe, place))
 			end = STACK_WHOLE;
 	}
 	stored_add_end(&scribe->stored, end, stack->joined);
@@ -76,6 +76,8 @@ void scribe_take(struct scribe *scribe, struct cursor messages)
 			break;
 		case MESSAGE_STACK:
 			take_stack(scribe, (const struct stack_message *)body->base);
+			break;
+		case MESSAGE_SEAM:
 			break;
 		case MESSAGE_LOST:
 			scribe->tally.lost += word_at(body->base, 0);

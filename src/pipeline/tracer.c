@@ -16,6 +16,7 @@ void tracer_init(struct tracer *tracer, const struct event_list *stream_events)
 			event_list_add(&tracer->file_events, &streamed->attr, streamed->name);
 		struct perf_event_attr *attr = &event->attr;
 		event->leader = streamed->leader;
+		event_list_add_id(&tracer->file_events, event->index, event_own_id(event->index));
 		attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 		attr->sample_regs_user = attr->sample_stack_user = attr->exclude_callchain_user = 0;
 		/* As in perf's files, the first event is the one that tracks tasks and mappings. */
@@ -40,13 +41,18 @@ static void turn_counts_into_totals(struct tracer *tracer, struct record *record
 	record->sample.counts = cursor_over(tracer->counts.data, tracer->counts.size);
 }
 
-static void replace_chain(struct tracer *tracer, struct sample *sample)
+/* How many frames the sample's record has room for. */
+static size_t room_for_frames(const struct sample *sample)
 {
 	enum { OTHER_FIELDS = 128 };
+	size_t taken = MIN(sample->raw_size + sample->counts.size, RECORD_MAX_SIZE / 2);
+	return MIN((RECORD_MAX_SIZE - OTHER_FIELDS - taken) / 8, MAX_STACK_DEPTH);
+}
+
+static void replace_chain(struct tracer *tracer, struct sample *sample)
+{
 	struct walker *walker = &tracer->walker;
-	size_t room = (RECORD_MAX_SIZE - OTHER_FIELDS -
-		       MIN(sample->raw_size + sample->counts.size, RECORD_MAX_SIZE / 2)) /
-		      8;
+	size_t room = room_for_frames(sample);
 	if (walker->steps.count > room) {
 		walker->steps.count = room;
 		walker->end = STACK_TOO_DEEP;
@@ -67,9 +73,13 @@ static void replace_chain(struct tracer *tracer, struct sample *sample)
 static void trace_sample(struct tracer *tracer, struct record *record, struct buffer *out)
 {
 	struct walker *walker = &tracer->walker;
-	walker_walk(walker, record, tasks_thread(&tracer->tasks, record->pid, record->tid));
+	struct thread *thread = tasks_thread(&tracer->tasks, record->pid, record->tid);
+	walker_walk(walker, record, thread);
 	turn_counts_into_totals(tracer, record);
 	replace_chain(tracer, &record->sample);
+	struct seam *seam = joiner_note(&tracer->joiner, walker, thread, record->time);
+	if (seam)
+		message_put(out, MESSAGE_SEAM, &seam, sizeof(struct seam *));
 
 	struct stack_message stack = {record->time, record->event->index,
 				      (uint32_t)walker->steps.count, walker->end, walker->joined};
@@ -109,23 +119,86 @@ static void queue_records(struct tracer *tracer, struct cursor records)
 			order_push(&tracer->order, record.time, raw);
 }
 
+/* Passes on a stack and its sample, both with the seam's tail. */
+static void send_joined(struct tracer *tracer, const struct seam *seam,
+			const struct stack_message *cut, struct cursor encoded, struct buffer *out)
+{
+	struct raw_record raw;
+	struct record record;
+	raw_record_next(&encoded, &raw);
+	record_decode(&tracer->file_events, raw, &record);
+	size_t count = MIN(seam->tail.count, room_for_frames(&record.sample) - cut->depth);
+
+	struct stack_message stack = {cut->time, cut->event, cut->depth + (uint32_t)count,
+				      count < seam->tail.count ? STACK_TOO_DEEP : seam->end, true};
+	size_t start = message_begin(out, MESSAGE_STACK);
+	buffer_put(out, &stack, sizeof stack);
+	buffer_put(out, cut->steps, cut->depth * sizeof(struct step));
+	buffer_put(out, seam->tail.items, count * sizeof(struct step));
+	message_end(out, start);
+
+	tracer->chain.size = 0;
+	buffer_put(&tracer->chain, record.sample.chain, 8 * record.sample.chain_length);
+	for (size_t i = 0; i < count; i++)
+		buffer_put_u64(&tracer->chain, seam->tail.items[i].address);
+	record.sample.chain = tracer->chain.data;
+	record.sample.chain_length += count;
+	start = message_begin(out, MESSAGE_RECORDS);
+	record_encode(out, &record.event->attr, &record);
+	message_end(out, start);
+}
+
+/* Passes on the held messages, up to the first sample that is still worth waiting with. */
+static void send_settled(struct tracer *tracer, uint64_t now, struct buffer *out)
+{
+	struct cursor held = cursor_over(tracer->held.data, tracer->held.size);
+	size_t sent = 0;
+	for (struct message message, stack, sample; message_next(&held, &message); sent = held.at) {
+		if (message.kind != MESSAGE_SEAM) {
+			buffer_put(out, held.base + sent, held.at - sent);
+			continue;
+		}
+		struct cursor ahead = held;
+		message_next(&ahead, &stack);
+		message_next(&ahead, &sample);
+		const struct seam *seam = *(const struct seam *const *)message.body.base;
+		const struct stack_message *cut = (const struct stack_message *)stack.body.base;
+		enum join_verdict verdict =
+			seam_judge(seam, cut->time, MAX(now, tracer->last_time));
+		if (verdict == JOIN_LATER)
+			break;
+		if (verdict == JOIN_NOW) {
+			send_joined(tracer, seam, cut, sample.body, out);
+			held = ahead;
+		}
+	}
+	if (sent)
+		buffer_consume(&tracer->held, sent);
+}
+
 void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *out)
 {
+	uint64_t now = 0;
 	for (struct message message; message_next(&messages, &message);) {
 		if (message.kind == MESSAGE_RECORDS) {
 			queue_records(tracer, message.body);
 			continue;
 		}
-		if (message.kind == MESSAGE_TIME)
-			for (struct raw_record raw;
-			     order_pop(&tracer->order, word_at(message.body.base, 0), &raw);)
-				trace_record(tracer, raw, out);
-		message_put(out, message.kind, message.body.base, message.body.size);
+		if (message.kind == MESSAGE_TIME) {
+			now = word_at(message.body.base, 0);
+			for (struct raw_record raw; order_pop(&tracer->order, now, &raw);)
+				trace_record(tracer, raw, &tracer->held);
+		}
+		message_put(&tracer->held, message.kind, message.body.base, message.body.size);
 	}
+	tracer->wanted_interval = joiner_read(&tracer->joiner, &tracer->walker);
+	send_settled(tracer, now, out);
 }
 
 void tracer_release(struct tracer *tracer)
 {
+	joiner_release(&tracer->joiner);
+	buffer_release(&tracer->held);
 	walker_release(&tracer->walker);
 	tasks_release(&tracer->tasks);
 	order_release(&tracer->order);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "event/order.h"
+#include "pipeline/joiner.h"
 #include "pipeline/message.h"
 
 struct tracer {
@@ -15,6 +16,10 @@ struct tracer {
 	struct walker walker;
 	VEC(uint64_t) totals; /* of each event's counts so far */
 	struct buffer chain, counts;
+
+	struct joiner joiner;
+	struct buffer held; /* messages, from the first sample on that waits for its tail */
+	_Atomic uint64_t wanted_interval; /* between messages from the sampler; 0 for any */
 };
 
 void tracer_init(struct tracer *tracer, const struct event_list *stream_events);

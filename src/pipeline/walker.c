@@ -1,18 +1,10 @@
 #include "pipeline/walker.h"
 
-static struct step locate(struct space *space, uint64_t address)
-{
-	const struct mapping *mapping = space_find(space, address);
-	if (!mapping)
-		return (struct step){address, NULL, address};
-	return (struct step){address, mapping->object, address - mapping->start + mapping->offset};
-}
-
 static void add_step(struct walker *walker, struct process *process, bool in_kernel,
 		     uint64_t address)
 {
 	vec_push(&walker->steps,
-		 locate(in_kernel ? &walker->tasks->kernel : &process->space, address));
+		 step_at(in_kernel ? &walker->tasks->kernel : &process->space, address));
 	if (in_kernel)
 		walker->kernel_depth = walker->steps.count;
 }
@@ -64,32 +56,54 @@ static enum stack_end follow_calls(struct walker *walker, const struct record *r
 	return STACK_CHAIN_ENDED;
 }
 
+/* Moves to the caller of the frame that is the last of `steps`. */
+static bool step_out(struct walker *walker, struct space *space, struct unwinding *unwinding,
+		     step_list *steps)
+{
+	struct step *step = vec_last(steps);
+	const struct rule *rule =
+		rule_find(&walker->rules, step->object, step->offset, unwinding->has_called);
+	if (rule->kind == RULE_MISSING)
+		return guess_caller(&walker->guesser, &walker->rules, space, unwinding, steps);
+	/* No call precedes these, and the byte before them may be another function's. */
+	if (unwinding->has_called && (rule->kind == RULE_PLANTED || rule->kind == RULE_SIGNAL))
+		*step = step_at(space, unwinding->registers.value[unwinding->arch->pc]);
+	return step->object && unwind_step(unwinding, rule);
+}
+
+enum stack_end walker_unwind(struct walker *walker, struct space *space,
+			     struct unwinding *unwinding, step_list *steps)
+{
+	for (bool is_leaf = true; steps->count < MAX_STACK_DEPTH; is_leaf = false) {
+		struct step step = step_at(space, unwind_address(unwinding));
+		if (step.object || is_leaf) /* a caller that is in no code was never a caller */
+			vec_push(steps, step);
+		unwinding->end = STACK_UNMAPPED;
+		if (!step.object || !step_out(walker, space, unwinding, steps))
+			return unwinding->end;
+	}
+	return STACK_TOO_DEEP;
+}
+
 static enum stack_end unwind_copy(struct walker *walker, const struct record *record,
 				  struct process *process)
 {
 	const struct sample *sample = &record->sample;
 	const struct arch *arch = walker->rules.arch;
-	struct stack_memory memory = {.bytes = sample->stack, .size = sample->stack_size};
-	struct unwinding unwinding = {.arch = arch, .memory = &memory};
-	registers_from_sample(&unwinding.registers, arch, record->event->attr.sample_regs_user,
+	struct unwinding *unwinding = &walker->last_frame;
+	*unwinding = (struct unwinding){.arch = arch, .memory = &walker->copy};
+	registers_from_sample(&unwinding->registers, arch, record->event->attr.sample_regs_user,
 			      sample->registers);
-	if (!register_is_known(&unwinding.registers, arch->pc) ||
-	    !register_is_known(&unwinding.registers, arch->sp))
+	if (!register_is_known(&unwinding->registers, arch->pc) ||
+	    !register_is_known(&unwinding->registers, arch->sp))
 		return STACK_NOT_RECORDED;
-	memory.start = unwinding.registers.value[arch->sp];
-
-	for (bool is_leaf = true; walker->steps.count < MAX_STACK_DEPTH; is_leaf = false) {
-		struct step step = locate(&process->space, unwind_address(&unwinding));
-		if (step.object || is_leaf) /* a caller that is in no code was never a caller */
-			vec_push(&walker->steps, step);
-		if (!step.object)
-			return STACK_UNMAPPED;
-		if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
-			return STACK_NO_RULE;
-		if (!unwind_step(&unwinding, rule_find(&walker->rules, step.object, step.offset)))
-			return unwinding.end;
+	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64) {
+		add_step(walker, process, false, unwind_address(unwinding));
+		return STACK_NO_RULE;
 	}
-	return STACK_TOO_DEEP;
+	walker->copy = (struct stack_memory){sample->stack, unwinding->registers.value[arch->sp],
+					     sample->stack_size};
+	return walker_unwind(walker, &process->space, unwinding, &walker->steps);
 }
 
 /* Inside exec, the user registers are still those of a program that no longer exists. */
@@ -146,5 +160,6 @@ void walker_walk(struct walker *walker, const struct record *record, struct thre
 void walker_release(struct walker *walker)
 {
 	rule_cache_release(&walker->rules);
+	guesser_release(&walker->guesser);
 	vec_release(&walker->steps);
 }

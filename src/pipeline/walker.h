@@ -2,16 +2,10 @@
  * stack or both. Recording and reading share it. */
 #pragma once
 
+#include "pipeline/guess.h"
 #include "process/tasks.h"
-#include "unwind/unwind.h"
 
 enum { MAX_STACK_DEPTH = 8000 }; /* what fits in a record */
-
-struct step {
-	uint64_t address; /* inside the instruction: for a caller, its return address minus one */
-	struct object *object; /* NULL if nothing is mapped there */
-	uint64_t offset;       /* in the object, or else the address */
-};
 
 struct walker {
 	/* Set these; the rest starts as zero. Without `rules.arch`, stack copies are not unwound.
@@ -23,11 +17,26 @@ struct walker {
 				*/
 
 	/* The latest stack, leaf first. It is never empty. */
-	VEC(struct step) steps;
+	step_list steps;
 	size_t kernel_depth; /* how many of the steps are the kernel's */
 	enum stack_end end;  /* STACK_CHAIN_ENDED for a chain: see is_first_function() */
 	bool joined;
+	struct unwinding last_frame; /* if it ended with its copy, where to go on from */
+
+	struct stack_memory copy;
+	struct guesser guesser;
 };
 
+/* Whether a stack that ends so is whole if it holds a thread's first function. */
+static inline bool stack_may_be_whole(enum stack_end end)
+{
+	return end == STACK_CHAIN_ENDED || end == STACK_NO_RULE;
+}
+
 void walker_walk(struct walker *walker, const struct record *record, struct thread *thread);
+
+/* Appends the current frame of `unwinding` and its callers, and leaves it at the last of them. */
+enum stack_end walker_unwind(struct walker *walker, struct space *space,
+			     struct unwinding *unwinding, step_list *steps);
+
 void walker_release(struct walker *walker);

@@ -1,8 +1,41 @@
 #include <elf.h>
 
+#include "base/cursor.h"
 #include "unwind/arch.h"
 
 enum { X19 = 19, FP = 29, LR, SP, PC, COUNT };
+
+static struct call call_before(const uint8_t before[CALL_BYTES])
+{
+	uint32_t instruction;
+	memcpy(&instruction, before + CALL_BYTES - 4, 4);
+	if (instruction >> 26 == 0x25) /* bl */
+		return (struct call){DIRECT_CALL, (int32_t)(instruction << 6) / 16 - 4};
+	/* blr, with or without authentication */
+	return (struct call){(instruction & 0xfefff000) == 0xd63f0000 ? INDIRECT_CALL : NO_CALL};
+}
+
+static enum frame_shape frame_shape(const uint8_t *code, size_t size, size_t at)
+{
+	enum frame_shape shape = FRAME_NONE;
+	for (struct cursor c = cursor_over(code, size); cursor_left(&c) >= 4 && c.at <= at;) {
+		bool is_next = c.at == at;
+		uint32_t instruction = cursor_u32(&c);
+		if (is_next)
+			return instruction == 0xd65f03c0 ? FRAME_NONE : shape; /* ret */
+		if ((instruction & 0xbf8003ff) == 0x910003fd) /* x29 = sp, plus or minus */
+			shape = FRAME_LINKED;
+		else if (shape == FRAME_NONE && instruction >> 26 == 0x25)
+			shape = FRAME_UNKNOWN;
+	}
+	return shape == FRAME_LINKED ? shape : FRAME_UNKNOWN;
+}
+
+#define IN_ORDER                                                                                   \
+	{                                                                                          \
+		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22,  \
+			23, 24, 25, 26, 27, 28, 29, 30, 31, 32                                     \
+	}
 
 const struct arch arch_aarch64 = {
 	.name = "aarch64",
@@ -17,7 +50,12 @@ const struct arch arch_aarch64 = {
 	.code_address_bits = BIT(48) - 1,
 	/* Not SVE's VG register: with it, the kernel refuses software events. */
 	.sampled = BIT(COUNT) - 1,
-	.perf_register = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
-			  17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32},
+	.perf_register = IN_ORDER,
 	.register_count = COUNT,
+	.call_before = call_before,
+	.frame_shape = frame_shape,
+	.sigreturn = "\x68\x11\x80\xd2\x01\0\0\xd4", /* mov x8, #139; svc #0 */
+	.sigreturn_size = 8,
+	.signal_context = 312,
+	.signal_slot = IN_ORDER,
 };

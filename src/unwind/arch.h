@@ -10,6 +10,22 @@ struct registers {
 	uint64_t known; /* a bit for each register */
 };
 
+/* The instruction that ends at some address. */
+struct call {
+	enum { NO_CALL, DIRECT_CALL, INDIRECT_CALL } kind;
+	int32_t distance; /* from that address to a direct call's target */
+};
+
+enum { CALL_BYTES = 8 };
+
+/* What a function has done to the stack by some instruction. */
+enum frame_shape {
+	FRAME_UNKNOWN,
+	FRAME_NONE,   /* the return address is where the call left it */
+	FRAME_PUSHES, /* it is above a few saved registers at most */
+	FRAME_LINKED, /* the frame pointer leads to it */
+};
+
 struct arch {
 	const char *name; /* as uname gives it */
 	uint16_t elf_machine;
@@ -21,6 +37,16 @@ struct arch {
 	uint64_t sampled;		      /* the perf registers to ask the kernel for */
 	uint8_t perf_register[MAX_REGISTERS]; /* perf's number for each of ours */
 	uint8_t register_count;
+
+	/* For code without CFI. `code` runs from a function's start; `at` is the instruction. */
+	struct call (*call_before)(const uint8_t before[CALL_BYTES]);
+	enum frame_shape (*frame_shape)(const uint8_t *code, size_t size, size_t at);
+
+	/* The code that a signal handler returns to, and where it finds the saved registers. */
+	const char *sigreturn;
+	uint8_t sigreturn_size;
+	uint16_t signal_context;	    /* from the stack pointer */
+	uint8_t signal_slot[MAX_REGISTERS]; /* in words from there */
 };
 
 extern const struct arch arch_x86_64, arch_aarch64;

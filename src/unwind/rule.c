@@ -17,7 +17,7 @@ struct cfi {
 };
 
 static const struct rule outermost = {.kind = RULE_OUTERMOST}, missing = {.kind = RULE_MISSING},
-			 no_file = {.kind = RULE_NO_FILE};
+			 no_file = {.kind = RULE_NO_FILE}, planted = {.kind = RULE_PLANTED};
 
 static struct cfi *cfi_of(struct rule_cache *cache, const struct object *object,
 			  const struct image *image)
@@ -35,7 +35,10 @@ static struct cfi *cfi_of(struct rule_cache *cache, const struct object *object,
 static Dwarf_CFI *debug_frame_of(struct cfi *cfi, const struct object *object,
 				 const struct image *image)
 {
-	if (!cfi->sought_debug_frame &&
+	/* Go's is wrong wherever its runtime switches stacks, and its frame pointers are not. */
+	GElf_Shdr header;
+	if (!cfi->sought_debug_frame && cfi->elf &&
+	    !section_find(cfi->elf, ".gopclntab", &header) &&
 	    !dwarf_file_open(&cfi->debug_frame, image, DWARF_FOR_UNWINDING)) {
 		SCOPED(image) struct image *debug = debug_file_open(image, object->identity.path);
 		if (debug)
@@ -89,6 +92,15 @@ static bool condense_cfa(struct arena *arena, Dwarf_Frame *frame, struct rule *r
 	return true;
 }
 
+static const struct rule *keep_rule(struct arena *arena, const struct rule *head,
+				    const struct saved_register *saved)
+{
+	struct rule *rule = arena_allocate(arena, sizeof *head + head->saved_count * sizeof *saved);
+	*rule = *head;
+	memcpy(rule->saved, saved, head->saved_count * sizeof *saved);
+	return rule;
+}
+
 static const struct rule *condense(struct rule_cache *cache, Dwarf_Frame *frame)
 {
 	const struct arch *arch = cache->arch;
@@ -118,27 +130,65 @@ static const struct rule *condense(struct rule_cache *cache, Dwarf_Frame *frame)
 			saved[head.saved_count++] =
 				condense_register(&cache->arena, number, ops, count);
 	}
-	if (!condense_cfa(&cache->arena, frame, &head))
-		return &missing;
-
-	struct rule *rule =
-		arena_allocate(&cache->arena, sizeof head + head.saved_count * sizeof *saved);
-	*rule = head;
-	memcpy(rule->saved, saved, head.saved_count * sizeof *saved);
-	return rule;
+	return condense_cfa(&cache->arena, frame, &head) ? keep_rule(&cache->arena, &head, saved)
+							 : &missing;
 }
 
-static const struct rule *work_out(struct rule_cache *cache, struct object *object, uint64_t offset)
+/* musl, Go and aarch64's vDSO have no CFI for it, or only for a part of the registers. */
+static bool is_sigreturn(const struct arch *arch, const struct image *image, uint64_t offset)
 {
+	uint8_t code[16];
+	return image_read(image, code, arch->sigreturn_size, offset) &&
+	       memcmp(code, arch->sigreturn, arch->sigreturn_size) == 0;
+}
+
+static const struct rule *signal_rule(struct rule_cache *cache)
+{
+	const struct arch *arch = cache->arch;
+	struct saved_register saved[MAX_REGISTERS];
+	for (uint8_t number = 0; number < arch->register_count; number++)
+		saved[number] =
+			(struct saved_register){number, .offset = 8 * arch->signal_slot[number]};
+	struct rule head = {RULE_SIGNAL, arch->pc, arch->register_count, arch->sp,
+			    arch->signal_context};
+	return keep_rule(&cache->arena, &head, saved);
+}
+
+struct call call_returning_to(const struct arch *arch, const struct image *image, uint64_t offset)
+{
+	uint8_t before[CALL_BYTES];
+	return image && image_read(image, before, sizeof before, offset - sizeof before)
+		       ? arch->call_before(before)
+		       : (struct call){NO_CALL};
+}
+
+static bool begins_function(const struct cfi *cfi, uint64_t address)
+{
+	SCOPED(heap) Dwarf_Frame *frame = NULL;
+	Dwarf_Addr start;
+	return dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0 &&
+	       dwarf_frame_info(frame, &start, NULL, NULL) >= 0 && start == address;
+}
+
+static const struct rule *work_out(struct rule_cache *cache, struct object *object, uint64_t offset,
+				   bool is_caller)
+{
+	const struct arch *arch = cache->arch;
 	const struct image *image = object_image(object);
 	if (!image)
 		return object->identity.kind == OBJECT_JIT ? &missing : &no_file;
 	uint64_t address;
-	if (image->machine != cache->arch->elf_machine || !image->is_64_bit ||
+	if (image->machine != arch->elf_machine || !image->is_64_bit ||
 	    !image_address(image, offset, &address))
 		return &missing;
 
 	struct cfi *cfi = cfi_of(cache, object, image);
+	if (is_caller && call_returning_to(arch, image, offset + 1).kind == NO_CALL) {
+		if (is_sigreturn(arch, image, offset + 1))
+			return signal_rule(cache);
+		if (begins_function(cfi, address + 1))
+			return &planted;
+	}
 	SCOPED(heap) Dwarf_Frame *frame = NULL;
 	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0)
 		return condense(cache, frame);
@@ -149,15 +199,17 @@ static const struct rule *work_out(struct rule_cache *cache, struct object *obje
 	return &missing;
 }
 
-const struct rule *rule_find(struct rule_cache *cache, struct object *object, uint64_t offset)
+const struct rule *rule_find(struct rule_cache *cache, struct object *object, uint64_t offset,
+			     bool is_caller)
 {
-	const struct rule *rule = map_get(&cache->rules, object->number, offset).pointer;
+	uint64_t key = 2 * (uint64_t)object->number + is_caller;
+	const struct rule *rule = map_get(&cache->rules, key, offset).pointer;
 	if (rule)
 		return rule;
-	rule = work_out(cache, object, offset);
+	rule = work_out(cache, object, offset, is_caller);
 	/* The file may yet be opened through another process that maps it. */
 	if (rule != &no_file)
-		map_slot(&cache->rules, object->number, offset)->pointer = (void *)rule;
+		map_slot(&cache->rules, key, offset)->pointer = (void *)rule;
 	return rule;
 }
 

@@ -10,6 +10,7 @@ enum rule_kind {
 	RULE_STEP,
 	RULE_SIGNAL,	/* as RULE_STEP, but the caller was interrupted and did not call */
 	RULE_OUTERMOST, /* there is no caller */
+	RULE_PLANTED,	/* nor here, at a function that a coroutine's entry is made to return to */
 	RULE_MISSING,	/* the binary has no CFI for this address */
 	RULE_NO_FILE,
 };
@@ -41,6 +42,12 @@ struct rule_cache {
 	struct arena arena;
 };
 
-/* Never NULL, and valid until the cache is released. */
-const struct rule *rule_find(struct rule_cache *cache, struct object *object, uint64_t offset);
+/* For a caller, `offset` is that of its return address minus one. Never NULL, and valid until the
+ * cache is released. */
+const struct rule *rule_find(struct rule_cache *cache, struct object *object, uint64_t offset,
+			     bool is_caller);
+
+/* The call that returns to `offset`; NO_CALL too if the code cannot be read. */
+struct call call_returning_to(const struct arch *arch, const struct image *image, uint64_t offset);
+
 void rule_cache_release(struct rule_cache *cache);

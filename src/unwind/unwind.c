@@ -11,6 +11,21 @@ static bool stop_on(struct unwinding *unwinding, enum outcome outcome)
 	return stop(unwinding, outcome == OUTCOME_UNREADABLE ? STACK_COPY_ENDED : STACK_BAD_RULE);
 }
 
+/* The frame pointer points to where its old value was saved, and the rule says where that is. */
+static enum outcome cfa_from_frame_pointer(const struct unwinding *unwinding,
+					   const struct rule *rule, uint64_t *cfa)
+{
+	uint8_t fp = unwinding->arch->fp;
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		if (rule->saved[i].number == fp && !rule->saved[i].expression &&
+		    register_is_known(&unwinding->registers, fp)) {
+			*cfa = unwinding->registers.value[fp] - (uint64_t)rule->saved[i].offset;
+			return OUTCOME_OK;
+		}
+	}
+	return OUTCOME_INVALID;
+}
+
 static enum outcome find_cfa(const struct unwinding *unwinding, const struct rule *rule,
 			     uint64_t *cfa)
 {
@@ -18,6 +33,8 @@ static enum outcome find_cfa(const struct unwinding *unwinding, const struct rul
 	if (rule->cfa_expression)
 		return expression_evaluate(rule->cfa_expression, registers, unwinding->memory, 0,
 					   cfa);
+	if (unwinding->sp_is_vague && rule->cfa_register == unwinding->arch->sp)
+		return cfa_from_frame_pointer(unwinding, rule, cfa);
 	*cfa = registers->value[rule->cfa_register] + (uint64_t)rule->cfa_offset;
 	/* A register is unknown when the place where it was saved could not be read. */
 	return register_is_known(registers, rule->cfa_register) ? OUTCOME_OK : OUTCOME_UNREADABLE;
@@ -82,6 +99,7 @@ bool unwind_step(struct unwinding *unwinding, const struct rule *rule)
 {
 	static const enum stack_end ends[] = {
 		[RULE_OUTERMOST] = STACK_WHOLE,
+		[RULE_PLANTED] = STACK_WHOLE,
 		[RULE_MISSING] = STACK_NO_RULE,
 		[RULE_NO_FILE] = STACK_NO_FILE,
 	};
@@ -108,6 +126,7 @@ bool unwind_step(struct unwinding *unwinding, const struct rule *rule)
 	if (pc == 0) /* how runtimes without CFI for it mark a stack's first frame */
 		return stop(unwinding, unwinding->has_called ? STACK_WHOLE : STACK_BAD_RULE);
 	register_set(registers, arch->pc, pc);
+	unwinding->sp_is_vague = false;
 	unwinding->has_called = rule->kind == RULE_STEP;
 	return true;
 }

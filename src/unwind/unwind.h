@@ -9,6 +9,7 @@ struct unwinding {
 	const struct stack_memory *memory;
 	struct registers registers; /* of the current frame */
 	bool has_called;    /* false where the frame was stopped at an arbitrary instruction */
+	bool sp_is_vague;   /* it is only a lower bound, as after a frame record on aarch64 */
 	enum stack_end end; /* set once unwind_step() returns false */
 };
 

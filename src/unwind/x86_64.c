@@ -1,8 +1,51 @@
 #include <elf.h>
+#include <string.h>
 
 #include "unwind/arch.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP, COUNT };
+
+/* The length of `call *operand`, without prefixes, from the two bytes after its opcode. */
+static size_t indirect_call_length(uint8_t modrm, uint8_t sib)
+{
+	unsigned mode = modrm >> 6, base = modrm & 7;
+	if ((modrm >> 3 & 7) != 2)
+		return 0;
+	if (mode == 3)
+		return 2;
+	bool has_sib = base == 4, is_absolute = mode == 0 && (has_sib ? sib & 7 : base) == 5;
+	return (has_sib ? 3U : 2U) + (mode == 1 ? 1U : mode == 2 || is_absolute ? 4U : 0U);
+}
+
+static struct call call_before(const uint8_t before[CALL_BYTES])
+{
+	const uint8_t *end = before + CALL_BYTES;
+	struct call call = {DIRECT_CALL};
+	memcpy(&call.distance, end - 4, 4);
+	if (end[-5] == 0xe8)
+		return call;
+	for (size_t length = 2; length < CALL_BYTES; length++) {
+		const uint8_t *start = end - length;
+		if (start[0] == 0xff &&
+		    indirect_call_length(start[1], length > 2 ? start[2] : 0) == length)
+			return (struct call){INDIRECT_CALL};
+	}
+	return (struct call){NO_CALL};
+}
+
+/* Compilers put other instructions among those of a prologue, so this searches for bytes. */
+static enum frame_shape frame_shape(const uint8_t *code, size_t size, size_t at)
+{
+	enum { RET = 0xc3, PUSH_RBP = 0x55 };
+	size_t done = MIN(at, size);
+	if (at == 0 || (at < size && code[at] == RET))
+		return FRAME_NONE;
+	const uint8_t *link = memmem(code, done, "\x48\x89\xe5", 3); /* mov %rsp,%rbp */
+	if (memmem(code, done, "\x48\x83\xec", 3) || memmem(code, done, "\x48\x81\xec", 3) || link)
+		return link && memchr(code, PUSH_RBP, (size_t)(link - code)) ? FRAME_LINKED
+									     : FRAME_UNKNOWN;
+	return at < size ? FRAME_PUSHES : FRAME_UNKNOWN; /* there was no sub $n,%rsp */
+}
 
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
@@ -16,4 +59,10 @@ const struct arch arch_x86_64 = {
 	.sampled = 0xff01ff, /* all but the flags and the segments */
 	.perf_register = {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8},
 	.register_count = COUNT,
+	.call_before = call_before,
+	.frame_shape = frame_shape,
+	.sigreturn = "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", /* mov $15,%rax; syscall */
+	.sigreturn_size = 9,
+	.signal_context = 40,
+	.signal_slot = {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16},
 };

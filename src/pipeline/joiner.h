@@ -1,0 +1,50 @@
+/* Completes stacks that are longer than the kernel's copy, from the thread's live memory.
+ *
+ * That memory is read some milliseconds late, when other callers may be in it. So a seam, the frame
+ * at which a thread's copies end, gets a tail only after many reads have agreed on it, each of them
+ * between two samples at that seam. One read that differs rules the seam out for good. */
+#pragma once
+
+#include "pipeline/walker.h"
+
+struct seam {
+	int32_t pid, tid;
+	struct unwinding frame;
+	struct step callee; /* of that frame, if it has one */
+
+	step_list tail; /* the callers of that frame */
+	enum stack_end end;
+
+	uint64_t last_sample;
+	VEC(uint64_t)
+		reads; /* the times of those that agreed, and that no sample has followed yet */
+	uint32_t agreements;
+	uint64_t last_agreed;
+	uint64_t doubted_from, doubted_to; /* then, a read found other frames or none */
+	bool is_watched, was_read, is_gone, is_ruled_out;
+};
+
+/* Zero is valid. */
+struct joiner {
+	struct map seams;
+	struct map latest; /* by thread id: the seam of its latest sample, if that had one */
+	VEC(struct seam *) watched;
+	step_list scratch;
+	int refusal; /* the errno, if the kernel would not let a stack be read */
+};
+
+/* Call it for every sample, after walker_walk(). Returns the seam at which the stack ended, which
+ * lasts as long as the joiner, or NULL if there is nothing to wait for. */
+struct seam *joiner_note(struct joiner *joiner, const struct walker *walker,
+			 const struct thread *thread, uint64_t time);
+
+/* Reads the live stacks at the seams in use. Returns how soon it should be called again, in
+ * nanoseconds, or 0 if there is no hurry. */
+uint64_t joiner_read(struct joiner *joiner, struct walker *walker);
+
+enum join_verdict { JOIN_LATER, JOIN_NOW, JOIN_NEVER };
+
+/* Whether the tail belongs to the sample of `time`, given the samples up to `now`. */
+enum join_verdict seam_judge(const struct seam *seam, uint64_t time, uint64_t now);
+
+void joiner_release(struct joiner *joiner);
