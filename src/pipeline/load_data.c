@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <poll.h>
 
 #include "base/units.h"
 #include "event/order.h"
@@ -170,14 +171,21 @@ static void warn(const struct loading *loading)
 	foreign_warn(&loading->foreign);
 }
 
+static struct reader *loading_init(struct loading *loading, struct profile *profile,
+				   const struct load_options *options, struct source *source)
+{
+	*loading =
+		(struct loading){.foreign = {&loading->builder, &loading->header, source->written}};
+	builder_init(&loading->builder, profile, options, &loading->header.events);
+	return &parts_add(&loading->parts, source, &loading->header)->reader;
+}
+
 bool load_data(struct profile *profile, const struct load_options *options, struct source *source,
 	       struct error *err)
 {
-	SCOPED(loading)
-	struct loading loading = {.foreign = {&loading.builder, &loading.header, source->written}};
+	SCOPED(loading) struct loading loading = {0};
+	struct reader *reader = loading_init(&loading, profile, options, source);
 	struct header *header = &loading.header;
-	struct reader *reader = &parts_add(&loading.parts, source, header)->reader;
-	builder_init(&loading.builder, profile, options, &header->events);
 	if (!reader_start(reader, err) ||
 	    (header->has_parts &&
 	     !parts_add_numbered(&loading.parts, options->path, header, err)) ||
@@ -191,4 +199,44 @@ bool load_data(struct profile *profile, const struct load_options *options, stru
 	describe(profile, &loading);
 	warn(&loading);
 	return true;
+}
+
+struct loading *loading_open(struct profile *profile, const struct load_options *options,
+			     struct source *source, struct error *err)
+{
+	struct loading *loading = NEW(struct loading);
+	bool has_ended = false,
+	     ok = reader_start(loading_init(loading, profile, options, source), err);
+	while (ok && !loading->builder.stored.by_perch)
+		ok = loading_step(loading, &has_ended, err) &&
+		     (!has_ended || fail(err, "the recorder stopped before it began"));
+	if (!ok) {
+		loading_free(loading);
+		return NULL;
+	}
+	builder_sync_events(&loading->builder);
+	describe(profile, loading);
+	return loading;
+}
+
+bool loading_has_input(const struct loading *loading, int timeout_ms)
+{
+	const struct source *source = &loading->parts.items[0]->source;
+	return source->at < source->window.size ||
+	       poll(&(struct pollfd){source->fd, POLLIN}, 1, timeout_ms) == 1;
+}
+
+bool loading_step(struct loading *loading, bool *has_ended, struct error *err)
+{
+	struct part *part = loading->parts.items[0];
+	bool ok = take_next(loading, part, err);
+	*has_ended = part->has_ended;
+	return ok;
+}
+
+void loading_free(struct loading *loading)
+{
+	if (loading)
+		loading_release(loading);
+	free(loading);
 }

@@ -80,6 +80,16 @@ void profile_add_samples(struct profile *profile, const struct profile_sample *s
 		vec_push(&profile->timeline, (struct moment){sample->time, sample->period, index});
 }
 
+void profile_forget_samples(struct profile *profile)
+{
+	vec_for_each (event, &profile->events)
+		event->samples = event->period = event->unfiltered_period = 0;
+	profile->buckets.count = profile->timeline.count = 0;
+	profile->first_time = profile->last_time = 0;
+	interner_release(&profile->bucket_keys);
+	profile->bucket_keys = (struct interner){0};
+}
+
 void profile_release(struct profile *profile)
 {
 	vec_release(&profile->events);

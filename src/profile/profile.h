@@ -117,6 +117,9 @@ uint32_t profile_add_thread(struct profile *profile, struct profile_thread threa
 void profile_add_samples(struct profile *profile, const struct profile_sample *sample,
 			 uint64_t count);
 
+/* Leaves the events, frames, stacks and threads. */
+void profile_forget_samples(struct profile *profile);
+
 void profile_release(struct profile *profile);
 
 static inline struct stack profile_stack(const struct profile *profile, uint32_t index)
