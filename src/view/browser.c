@@ -94,10 +94,10 @@ static void draw_title(const struct session *session, struct pen pen)
 
 	pen_text(&pen, INK_BAR_BOLD, " perch ");
 	if (session->feed)
-		pen_text(&pen, INK_BAR_BOLD,
-			 session->has_ended   ? "[ended] "
-			 : session->is_paused ? "[paused] "
-					      : "[live] ");
+		pen_format(&pen, INK_BAR_BOLD, "[%s] ",
+			   session->has_ended	? "ended"
+			   : session->is_paused ? "frozen"
+						: session->feed->label);
 	const char *command = profile->provenance.command;
 	pen_field(&pen, INK_BAR, command ? command : "",
 		  MAX(pen.end - pen.x - text_width(buffer_text(&facts)), 0));
@@ -318,9 +318,9 @@ static bool press(struct session *session, int key)
 
 static bool has_news(struct session *session)
 {
-	if (!session->feed || session->is_paused || session->has_ended)
+	if (!session->feed || session->has_ended)
 		return false;
-	enum feed_state state = session->feed->update(session->feed->context);
+	enum feed_state state = session->feed->update(session->feed->context, session->is_paused);
 	if (state == FEED_UNCHANGED)
 		return false;
 	session->has_ended = state == FEED_ENDED;

@@ -8,9 +8,10 @@ enum feed_state { FEED_UNCHANGED, FEED_CHANGED, FEED_ENDED };
 
 /* Where a live profile's samples come from. */
 struct feed {
-	/* Brings the profile up to date without waiting. It keeps its texts, functions, frames and
-	 * threads. FEED_ENDED follows the last change. */
-	enum feed_state (*update)(void *context);
+	const char *label; /* "live" */
+	/* Is called several times a second, and must not wait. Unless `frozen`, it may change the
+	 * profile's samples; FEED_ENDED comes with the last change. */
+	enum feed_state (*update)(void *context, bool frozen);
 	void (*forget)(void *context); /* drops the samples so far */
 	void *context;
 };

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import PROGRAMS, made_once, perf, program
+from harness import PROGRAMS, made_once, perch, program
 
 OBJECTS = {"memcpy": "/lib/libc.so.6", "malloc": "/lib/libc.so.6"}
 
@@ -29,7 +29,7 @@ def write_script(samples=SHOP, path="perf.data"):
 
 
 def record(path, binary, mode):
-    perf("record", "-qN", "-F999", "--call-graph=dwarf", "-o", path, binary, mode, 0.3)
+    perch("record", "-o", path, binary, mode, 0.3)
 
 
 def recording(mode):

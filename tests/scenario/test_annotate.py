@@ -85,6 +85,14 @@ def test_missing_and_changed_files_are_owned_up_to(build_id):
     os.utime("stacks.c", later)
     assert "the source has changed" in warnings()
 
+    build("-O1")
+    os.utime("a.out", later)
+    assert "the binary has changed" in warnings()
+    assert not any(entry["text"] for entry in annotation("burn")["instructions"])
+    os.remove("a.out")
+    assert "the binary is missing" in warnings()
+    assert annotation("burn")["lines"][0]["text"]
+
 
 def test_without_objdump_the_lines_and_offsets_remain():
     burn = annotation("-i", recording("split"), "--objdump", "./absent")

@@ -1,0 +1,111 @@
+#include "analysis/counts.h"
+
+#include <math.h>
+
+#include "profile/event_name.h"
+
+/* Welford's method. */
+void spread_add(struct spread *spread, double value)
+{
+	double step = value - spread->mean;
+	spread->mean += step / (double)++spread->count;
+	spread->squares += step * (value - spread->mean);
+}
+
+double spread_error(const struct spread *spread)
+{
+	double count = (double)spread->count;
+	return count < 2 ? 0 : sqrt(spread->squares / (count - 1) / count);
+}
+
+void event_count_add(struct event_count *count, uint64_t value, uint64_t enabled, uint64_t running)
+{
+	count->enabled += enabled;
+	count->running += running;
+	if (running)
+		spread_add(&count->value,
+			   (double)value * count->scale * MAX(share_of(enabled, running), 1));
+}
+
+void counts_reset(struct counts *counts)
+{
+	counts->elapsed = (struct spread){0};
+	vec_for_each (count, &counts->events)
+		*count = (struct event_count){count->name, count->unit, count->scale,
+					      count->is_missing};
+}
+
+static const char *modifiers_of(const struct event_count *count)
+{
+	const char *colon = strrchr(count->name, ':'), *slash = strrchr(count->name, '/');
+	return slash ? slash + 1 : colon ? colon + 1 : "";
+}
+
+/* The mean of the event `name`, or 0. With `like`, it must have been counted in the same way: user
+ * instructions per kernel cycle would mean nothing. */
+static double mean_of(const struct counts *counts, const char *name, const struct event_count *like)
+{
+	vec_for_each (count, &counts->events)
+		if (count->value.count && same_bare_name(count->name, name) &&
+		    (!like || strcmp(modifiers_of(count), modifiers_of(like)) == 0))
+			return count->value.mean;
+	return 0;
+}
+
+static struct metric ratio_of(const struct counts *counts, const struct event_count *count)
+{
+	static const struct {
+		const char *part, *whole, *unit;
+		bool is_percentage;
+	} ratios[] = {
+		{"instructions", "cycles", "insn per cycle", false},
+		{"branch-misses", "branches", "of all branches", true},
+		{"branch-misses", "branch-instructions", "of all branches", true},
+		{"cache-misses", "cache-references", "of all cache refs", true},
+		{"stalled-cycles-frontend", "cycles", "frontend cycles idle", true},
+		{"stalled-cycles-backend", "cycles", "backend cycles idle", true},
+		{"L1-dcache-load-misses", "L1-dcache-loads", "of all L1-dcache accesses", true},
+		{"L1-icache-load-misses", "L1-icache-loads", "of all L1-icache accesses", true},
+		{"LLC-load-misses", "LLC-loads", "of all LL-cache accesses", true},
+		{"dTLB-load-misses", "dTLB-loads", "of all dTLB cache accesses", true},
+		{"iTLB-load-misses", "iTLB-loads", "of all iTLB cache accesses", true},
+	};
+	for (size_t i = 0; i < COUNT_OF(ratios); i++) {
+		double whole = mean_of(counts, ratios[i].whole, count);
+		if (whole > 0 && same_bare_name(count->name, ratios[i].part))
+			return (struct metric){
+				ratios[i].unit,
+				(ratios[i].is_percentage ? 100 : 1) * count->value.mean / whole,
+				2,
+				ratios[i].is_percentage,
+			};
+	}
+	return (struct metric){0};
+}
+
+static struct metric rate_of(const struct event_count *count, double cpu_seconds)
+{
+	static const char *const units[] = {"/sec", "K/sec", "M/sec", "G/sec"};
+	double rate = count->value.mean / cpu_seconds;
+	if (same_bare_name(count->name, "cycles"))
+		return (struct metric){"GHz", rate / 1e9, 3};
+	size_t unit = 0;
+	for (; rate >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+		rate /= 1000;
+	return (struct metric){units[unit], rate, 3};
+}
+
+struct metric count_metric(const struct counts *counts, const struct event_count *count)
+{
+	if (!count->value.count || counts->elapsed.mean <= 0)
+		return (struct metric){0};
+	if (same_bare_name(count->name, "task-clock") || same_bare_name(count->name, "cpu-clock"))
+		return (struct metric){"CPUs utilized",
+				       count->value.mean / 1000 / counts->elapsed.mean, 3};
+
+	struct metric ratio = ratio_of(counts, count);
+	double milliseconds = mean_of(counts, "task-clock", NULL);
+	if (milliseconds <= 0)
+		milliseconds = mean_of(counts, "cpu-clock", NULL);
+	return ratio.unit || milliseconds <= 0 ? ratio : rate_of(count, milliseconds / 1000);
+}

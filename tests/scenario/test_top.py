@@ -1,0 +1,105 @@
+"""perch top, on the real kernel and in a real terminal."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from harness import PERCH, deny, finish, need_root, perch, program, started, wait_until
+from terminal import perch_in_terminal
+
+LONG = 600  # seconds that a program would run if nothing ended it
+
+
+def reports(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def totals(report):
+    return {row["function"]: row["total"] for row in report["tables"][0]["rows"]}
+
+
+def samples_on(terminal):
+    return int(terminal.shows(r"(\d+) samples?")[1])
+
+
+@pytest.mark.parametrize("under", [lambda: (), lambda: deny("EPERM")], ids=["perf_event", "ptrace"])
+def test_a_command_is_followed_to_its_end_through_the_ladder(under):
+    found = reports(perch("top", "--json", "-d", "0.1", program(), "split", 0.5, under=under()))
+    counts = [report["samples"] for report in found]
+    assert len(found) > 1 and counts == sorted(counts)
+    shares = totals(found[-1])
+    assert shares["main"] > 0.8 and shares["sixty"] > shares["ten"]
+    assert found[-1]["sampler"] == ("ptrace" if under() else "perf_event")
+
+
+def test_old_samples_leave_the_window():
+    script = f"{program()} split 0.2; sleep 0.2; exec {program()} libc 0.6"
+    found = reports(perch("top", "--json", "-d", "0.05", "--window", "0.2", "sh", "-c", script))
+    seen = [totals(report) for report in found if report["tables"]]
+    assert any("sixty" in shares for shares in seen)
+    assert "compare" in seen[-1] and "sixty" not in seen[-1]
+
+
+def test_attaching_ends_on_a_signal_with_a_last_report():
+    with started(program(), "split", LONG) as target:
+        with started(PERCH, "top", "-d", "0.1", "-p", target.pid) as top:
+            while b"sixty" not in (line := top.stdout.readline()):
+                assert line
+            top.send_signal(signal.SIGTERM)
+            finish(top)
+        assert target.poll() is None
+
+
+def test_system_wide():
+    need_root()
+    with started(program(), "split", LONG) as target:
+        flags = ("--call-graph", "fp", "--duration", "0.5", "-s", "pid,sym", "--symbols", "burn")
+        rows = reports(perch("top", "--json", *flags))[-1]["tables"][0]["rows"]
+    assert target.pid in [row["pid"] for row in rows]
+
+
+@pytest.mark.parametrize(
+    "arguments, status, complaint",
+    [
+        ("false", 1, ""),
+        ("./absent", 127, "cannot run"),
+        ("-p 4194305", 125, "no process"),
+        ("--window never true", 125, "--window"),
+    ],
+)
+def test_statuses(arguments, status, complaint):
+    assert complaint in perch("top", *arguments.split(), status=status).stderr
+
+
+def test_the_view_is_live_and_quitting_ends_the_command():
+    script = f"echo $$ >program.pid; echo greetings; exec {program()} split {LONG}"
+    with perch_in_terminal("top", "-d", "0.1", "sh", "-c", script) as terminal:
+        terminal.shows(r"\[live\](.|\n)*▸ burn", without="^greetings")
+        first = samples_on(terminal)
+        wait_until(lambda: samples_on(terminal) > first)
+        terminal.press("f")
+        terminal.shows(r"\[frozen\]")
+        frozen = samples_on(terminal)
+        terminal.press("/", "^burn$", "Enter", "a")
+        terminal.shows(r"x \^= x >> 7;")
+        terminal.press("2")
+        terminal.shows("▏split")
+        assert samples_on(terminal) == frozen
+        terminal.press("z")
+        terminal.shows(" 0 samples")
+        terminal.press("f")
+        terminal.shows(r"\[live\](.|\n)*▏split")
+        terminal.press("q")
+        assert terminal.status() == 0
+        terminal.shows("^greetings")
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(Path("program.pid").read_text()), 0)
+
+
+def test_the_view_outlasts_the_command():
+    with perch_in_terminal("top", "sh", "-c", f"{program()} split 0.2; exit 7") as terminal:
+        terminal.shows(r"\[ended\](.|\n)*▸ burn")
+        terminal.press("q")
+        assert terminal.status() == 7
