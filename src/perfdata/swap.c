@@ -54,7 +54,8 @@ void swap_attr(struct perf_event_attr *attr)
 			reversed = reversed << 1 | (*flags >> bit & 1);
 		*flags = (uint8_t)reversed;
 	}
-	attr->precise_ip = (attr->precise_ip >> 1 | attr->precise_ip << 1) & 3;
+	if (attr->precise_ip == 1 || attr->precise_ip == 2) /* its two bits have traded places */
+		attr->precise_ip = attr->precise_ip == 1 ? 2U : 1U;
 	swap_fields(&span, "-4488884484224488");
 }
 
