@@ -177,9 +177,8 @@ static bool explain_strictness(struct counters *counters, struct error *err)
 		return false;
 
 	const struct step_down *step = vec_last(&steps);
-	const char *why = strstr(step->text, ": ");
-	error_set(err, 0, "%s", why + 2);
-	error_set_remedy(err, "without --strict, perch would go on, %.*s", (int)(why - step->text),
+	error_set(err, 0, "%s", step_down_cause(step));
+	error_set_remedy(err, "without --strict, perch would go on, %.*s", (int)step->cause_at - 2,
 			 step->text);
 	err->number = step->number;
 	return true;

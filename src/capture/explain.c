@@ -9,7 +9,8 @@
 void step_down_add(step_down_list *steps, const char *key, const char *consequence,
 		   const struct error *why)
 {
-	struct step_down step = {.key = key, .number = why->number};
+	struct step_down step = {
+		.key = key, .number = why->number, .cause_at = strlen(consequence) + 2};
 	snprintf(step.text, sizeof step.text, "%s: %s%s%s", consequence, why->cause,
 		 why->remedy[0] ? "; " : "", why->remedy);
 	vec_push(steps, step);
@@ -91,6 +92,17 @@ static void blame_event(const struct situation *situation, const struct request 
 	error_set_remedy(err, "%s", remedy);
 }
 
+/* The tracker is the least that can be asked for. Since it opened, only the kernel's share can be
+ * the paranoid level's doing. */
+static void blame_request(const struct situation *situation, const struct request *request,
+			  bool wants_kernel, struct error *err)
+{
+	if (err->number == EMFILE)
+		blame_system_call(situation, err);
+	else if (!wants_kernel || !blame_paranoid(situation, true, err))
+		blame_event(situation, request, err);
+}
+
 void explain_refusal(const struct situation *situation, unsigned concessions,
 		     struct refusal refusal, struct error *err)
 {
@@ -106,13 +118,10 @@ void explain_refusal(const struct situation *situation, unsigned concessions,
 	err->number = refusal.number;
 	if (refusal.number == ESRCH)
 		error_set(err, 0, "the target has already exited");
-	else if (is_permission_error(refusal.number) && !request && blame_owner(situation, err))
-		;
-	else if (paranoid_may_matter && blame_paranoid(situation, wants_kernel, err))
-		;
-	else if (request && refusal.number != EMFILE)
-		blame_event(situation, request, err);
-	else
+	else if (request)
+		blame_request(situation, request, wants_kernel, err);
+	else if (!(is_permission_error(refusal.number) && blame_owner(situation, err)) &&
+		 !blame_paranoid(situation, false, err))
 		blame_system_call(situation, err);
 	err->number = refusal.number;
 }
@@ -181,7 +190,7 @@ void explain_dead_end(const struct situation *situation, const struct descent *d
 {
 	explain_refusal(situation, descent->concessions, descent->last, err);
 	if (!err->remedy[0] && descent->last.event != THE_TRACKER)
-		error_set_remedy(err, "perch list and perch doctor show what can be recorded here");
+		error_set_remedy(err, "perch list shows the events that this machine has");
 }
 
 void explain_ptrace_refusal(const struct situation *situation, bool is_own_child, int tracer,

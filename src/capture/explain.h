@@ -7,6 +7,7 @@
 struct step_down {
 	const char *key; /* for scripts; static */
 	int number;	 /* the errno behind it, or 0 */
+	size_t cause_at; /* in the text */
 	char text[768];	 /* one line: what happens instead, why, and the remedy */
 };
 
@@ -15,6 +16,11 @@ typedef VEC(struct step_down) step_down_list;
 /* `why` has the cause, and may have a remedy. */
 void step_down_add(step_down_list *steps, const char *key, const char *consequence,
 		   const struct error *why);
+
+static inline const char *step_down_cause(const struct step_down *step)
+{
+	return step->text + step->cause_at;
+}
 
 void explain_descent(const struct situation *situation, const struct descent *descent,
 		     step_down_list *steps);

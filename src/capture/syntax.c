@@ -241,10 +241,10 @@ static bool resolve_name(struct parser *parser, const char *word, struct request
 static bool is_tracepoint(const struct parser *parser, const char *word)
 {
 	struct perf_event_attr ignored;
-	return *parser->at == ':' &&
-	       isalnum((unsigned char)parser->at[1]) + !!strchr("_*?", parser->at[1]) &&
-	       parser->at[1] && !event_by_name(word, &ignored) &&
-	       !strchr(",}", parser->at[1 + strspn(parser->at + 1, MODIFIERS)]);
+	if (*parser->at != ':' || event_by_name(word, &ignored))
+		return false;
+	char after_modifiers = parser->at[1 + strspn(parser->at + 1, MODIFIERS)];
+	return after_modifiers && !strchr(",} ", after_modifiers);
 }
 
 static bool parse_named_event(struct parser *parser, const char *word)

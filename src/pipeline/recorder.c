@@ -69,7 +69,8 @@ static bool begin_file(struct recorder *recorder, struct error *err)
 	const struct sampler *sampler = recorder->sampler;
 	struct scribe *scribe = &recorder->stages.scribe;
 	tracer_init(&recorder->stages.tracer, &sampler->events);
-	scribe->symbolizer.same_kernel = true;
+	scribe->symbolizer.same_kernel = !options->few_names;
+	scribe->symbolizer.skip_dwarf = options->few_names;
 	scribe->checkpoint_interval = recorder->destination.is_pipe ? TICK : CHECKPOINT_INTERVAL;
 
 	SCOPED(buffer) struct buffer tracing_data = {0};

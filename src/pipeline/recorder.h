@@ -17,6 +17,7 @@ struct record_options {
 	int output_fd;	  /* if not 0, a pipe to write to instead; it is closed at the end */
 	int stop_fd;	  /* if not 0, sampling stops when this is readable or hung up */
 	int compression_level;
+	bool few_names;	     /* only functions in user space, which is quicker to start */
 	char **command_line; /* perch's own, for the file; may be NULL */
 	FILE *notes;	     /* for each step down as it is taken; may be NULL */
 };
