@@ -94,12 +94,12 @@ bool carries_piece(struct raw_record record)
 	       memcmp(record.bytes + sizeof record.header, PIECE_MAGIC, strlen(PIECE_MAGIC)) == 0;
 }
 
-bool parcel_unwrap(struct chunk_reader *reader, struct raw_record round, struct cursor *parcel,
+bool parcel_unwrap(struct chunk_reader *reader, struct raw_record carrier, struct cursor *parcel,
 		   struct error *err)
 {
-	struct cursor payload = cursor_over(round.bytes, round.header.size);
+	struct cursor payload = cursor_over(carrier.bytes, carrier.header.size);
 	struct piece_header header;
-	cursor_take(&payload, sizeof round.header);
+	cursor_take(&payload, sizeof carrier.header);
 	cursor_read(&payload, &header, sizeof header);
 	*parcel = cursor_over(NULL, 0);
 	if (memcmp(header.magic, PIECE_MAGIC, sizeof header.magic) != 0 ||

@@ -39,8 +39,8 @@ struct chunk_reader {
 	ZSTD_DCtx *decompressor;
 };
 
-/* Takes in a carrier or a round. If that completes a parcel, `parcel` covers it until the next
+/* Takes in a carrier. If that completes a parcel, `parcel` covers it until the next
  * call; otherwise `parcel` is empty. */
-bool parcel_unwrap(struct chunk_reader *reader, struct raw_record round, struct cursor *parcel,
+bool parcel_unwrap(struct chunk_reader *reader, struct raw_record carrier, struct cursor *parcel,
 		   struct error *err);
 void chunk_reader_release(struct chunk_reader *reader);

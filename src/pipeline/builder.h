@@ -13,7 +13,7 @@ struct builder {
 
 	struct tasks tasks;
 	struct symbolizer symbolizer;
-	struct stored_reader stored; /* give it the carriers and rounds, with stored_read() */
+	struct stored_reader stored; /* give it the carriers, with stored_read() */
 	struct walker walker;
 	struct namer namer;
 	struct chain_cache chains;

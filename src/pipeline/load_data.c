@@ -54,14 +54,12 @@ static void apply_older_half(struct loading *loading)
 	apply_up_to(loading, order->entries.items[order->entries.count / 2].time);
 }
 
-static bool take_round(struct loading *loading, const struct part *part, struct raw_record raw,
-		       struct error *err)
+static void take_round(struct loading *loading, const struct part *part)
 {
-	if (loading->parts.count == 1) {
-		apply_up_to(loading, loading->settled);
-		loading->settled = part->newest;
-	}
-	return stored_read(&loading->builder.stored, raw, err);
+	if (loading->parts.count > 1)
+		return;
+	apply_up_to(loading, loading->settled);
+	loading->settled = part->newest;
 }
 
 static void take_damaged(struct loading *loading, const struct part *part, struct raw_record raw)
@@ -100,11 +98,12 @@ static bool take_next(struct loading *loading, struct part *part, struct error *
 	part->has_ended = result != READ_RECORD;
 	if (part->has_ended)
 		return result == READ_END && source_is_sound(&part->source, err);
-	if (raw.header.type == RECORD_FINISHED_ROUND)
-		return take_round(loading, part, raw, err);
 	if (raw.header.type == RECORD_CARRIER)
 		return stored_read(&loading->builder.stored, raw, err);
-	take_kernel_record(loading, part, raw);
+	if (raw.header.type == RECORD_FINISHED_ROUND)
+		take_round(loading, part);
+	else
+		take_kernel_record(loading, part, raw);
 	return true;
 }
 

@@ -74,8 +74,8 @@ struct stored_reader {
 	size_t next_end;
 };
 
-/* Takes in any carrier or round. False only if it holds damaged chunks. */
-bool stored_read(struct stored_reader *reader, struct raw_record round, struct error *err);
+/* Takes in any carrier. False only if it holds damaged chunks. */
+bool stored_read(struct stored_reader *reader, struct raw_record carrier, struct error *err);
 
 /* Call it for each SAMPLE record, in the order of the file. False if nothing was stored for it. */
 bool stored_next_end(struct stored_reader *reader, enum stack_end *end, bool *joined);

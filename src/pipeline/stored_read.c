@@ -114,10 +114,10 @@ static void (*const chunk_readers[])(struct stored_reader *, struct cursor *) = 
 	[CHUNK_FINISHED] = read_finished,
 };
 
-bool stored_read(struct stored_reader *reader, struct raw_record round, struct error *err)
+bool stored_read(struct stored_reader *reader, struct raw_record carrier, struct error *err)
 {
 	struct cursor parcel;
-	if (!parcel_unwrap(&reader->chunks, round, &parcel, err))
+	if (!parcel_unwrap(&reader->chunks, carrier, &parcel, err))
 		return false;
 
 	for (struct chunk chunk; chunk_next(&parcel, &chunk);) {

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "profile/trust.h"
 
 PRINTF_LIKE(3) static void put_row(struct buffer *out, const char *label, const char *format, ...)
 {
@@ -75,55 +76,6 @@ void check_print(const struct check *check, const struct profile *profile, FILE 
 	buffer_flush(&out, stream);
 }
 
-static void write_events(struct json *json, const struct profile *profile)
-{
-	json_open_array(json, "events");
-	vec_for_each (event, &profile->events) {
-		json_open_object(json, NULL);
-		json_string(json, "name", event->name);
-		json_unsigned(json, "samples", event->samples);
-		json_unsigned(json, "period", event->period);
-		json_close_object(json);
-	}
-	json_close_array(json);
-}
-
-static void write_stacks(struct json *json, const struct check *check)
-{
-	json_real(json, "complete_share", check->complete_share);
-	json_real(json, "unknown_share", check->unknown_share);
-	json_real(json, "joined_share", share_of(check->quality.joined, check->quality.samples));
-	json_real(json, "mean_depth", check->mean_depth);
-	json_open_object(json, "stack_ends");
-	for (enum stack_end end = STACK_WHOLE; end < STACK_END_COUNT; end++)
-		json_unsigned(json, stack_end_key(end), check->quality.ends[end]);
-	json_close_object(json);
-}
-
-static void write_provenance(struct json *json, const struct provenance *provenance)
-{
-	json_unsigned(json, "lost", provenance->lost);
-	json_unsigned(json, "throttled", provenance->throttled);
-	json_unsigned(json, "throttled_ns", provenance->throttled_time);
-	if (provenance->knows_cpu_time)
-		json_unsigned(json, "cpu_time_ns", provenance->cpu_time);
-	else
-		json_null(json, "cpu_time_ns");
-	json_unsigned(json, "skipped", provenance->skipped);
-	json_bool(json, "cut_short", provenance->cut_short);
-	json_string(json, "sampler", provenance->sampler);
-	json_string(json, "call_graph", provenance->call_graph);
-	json_open_array(json, "fallbacks");
-	vec_for_each (fallback, &provenance->fallbacks) {
-		json_open_object(json, NULL);
-		json_string(json, "step", fallback->step);
-		json_string(json, "errno", fallback->errno_name);
-		json_string(json, "text", fallback->text);
-		json_close_object(json);
-	}
-	json_close_array(json);
-}
-
 void problems_write_json(const problem_list *problems, struct json *json)
 {
 	json_bool(json, "passed", !problems->count);
@@ -139,10 +91,13 @@ void problems_write_json(const problem_list *problems, struct json *json)
 
 void check_write_json(const struct check *check, const struct profile *profile, struct json *json)
 {
+	const struct provenance *provenance = &profile->provenance;
 	problems_write_json(&check->problems, json);
-	json_unsigned(json, "samples", check->quality.samples);
-	write_events(json, profile);
-	write_stacks(json, check);
+	trust_json(json, profile);
 	json_real(json, "lost_share", check->lost_share);
-	write_provenance(json, &profile->provenance);
+	json_unsigned(json, "skipped", provenance->skipped);
+	if (provenance->knows_cpu_time)
+		json_unsigned(json, "cpu_time_ns", provenance->cpu_time);
+	else
+		json_null(json, "cpu_time_ns");
 }

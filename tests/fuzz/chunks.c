@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "pipeline/builder.h"
 
-static void read_rounds(const struct buffer *records)
+static void read_carriers(const struct buffer *records)
 {
 	SCOPED(profile) struct profile profile = {0};
 	struct load_options options = {0};
@@ -25,6 +25,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	SCOPED(buffer) struct buffer parcel = {0}, records = {0};
 	buffer_put(&parcel, bytes, size);
 	parcel_wrap(&records, &parcel, NULL);
-	read_rounds(&records);
+	read_carriers(&records);
 	return 0;
 }

@@ -40,8 +40,8 @@ def seeds_perfdata():
 
 def seeds_chunks():
     for contents in (path.read_bytes() for path in RECORDINGS):
-        rounds = (contents[start + 8 : end] for _, start, end in pd.records_in(contents))
-        pieces = [piece for piece in rounds if piece[:6] == b"PRCH\1\1"]
+        payloads = (contents[start + 8 : end] for _, start, end in pd.records_in(contents))
+        pieces = [piece for piece in payloads if piece[:6] == b"PRCH\1\1"]
         yield b"".join(piece[8:][: struct.unpack_from("<H", piece, 6)[0]] for piece in pieces)
 
 

@@ -14,7 +14,7 @@ INHERIT, FREQ, PRECISE_LOW, SAMPLE_ID_ALL = 1, 10, 15, 18  # bits of an event's 
 CONTEXT_USER = 2**64 - 512
 
 MMAP, LOST, COMM, THROTTLE, UNTHROTTLE, SAMPLE, MMAP2, LOST_SAMPLES = 1, 2, 3, 5, 6, 9, 10, 13
-ATTR, FINISHED_ROUND, FEATURE, COMPRESSED, COMPRESSED2 = 64, 68, 80, 81, 83
+ATTR, CARRIER, FINISHED_ROUND, FEATURE, COMPRESSED, COMPRESSED2 = 64, 65, 68, 80, 81, 83
 HOSTNAME, EVENT_NAMES = 3, 12
 CHUNK_CPU_TIME = 8
 PID = 4242
@@ -110,9 +110,9 @@ class Recording:
         return self.record(kind, packed)
 
     def parcel(self, chunks):
-        """A round that carries perch's own chunks, given by tag."""
+        """A record that carries perch's own chunks, given by tag."""
         body = b"".join(varint(tag) + b"\1" + varint(len(c)) + c for tag, c in chunks.items())
-        return self.record(FINISHED_ROUND, b"PRCH\1\1" + self.pack("H", len(body)) + body)
+        return self.record(CARRIER, b"PRCH\1\1" + self.pack("H", len(body)) + body)
 
     def attr(self, event):
         # Bit fields start at the top in big-endian, so a wider one has its low bit last.

@@ -22,7 +22,7 @@ def test_names_lines_and_inline_frames():
 
 def test_the_account_of_the_recording():
     result = perch("check", "--json", "-i", PLAIN)
-    wanted = dict(complete_share=1, cpu_time_ns=59743869, call_graph="dwarf", skipped=0)
+    wanted = dict(complete_share=1, cpu_time_ns=60300611, call_graph="dwarf", skipped=0)
     assert wanted.items() <= result.json.items() and result.stderr == ""
     assert [(step["step"], step["errno"]) for step in result.json["fallbacks"]] == [
         ("cpu-clock", "ENOENT")
@@ -30,10 +30,10 @@ def test_the_account_of_the_recording():
 
 
 def test_a_compressed_group():
-    weights = {"sixty": 30309680, "ten": 10103814, "thirty": 10104917}
+    weights = {"sixty": 40421991, "thirty": 10104515}
     assert folded(COMPRESSED) == [f"{START};split;{name};burn {n}" for name, n in weights.items()]
     events = perch("check", "--json", "-i", COMPRESSED).json["events"]
-    assert [event["period"] for event in events] == [50518411, 50551660]
+    assert [event["period"] for event in events] == [50526506, 50561454]
 
 
 @pytest.mark.parametrize("path", [PLAIN, COMPRESSED], ids=lambda path: path.name)
