@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "cli/capture_flags.h"
+#include "cli/filing_flags.h"
 #include "pipeline/recorder.h"
 
 enum { DEFAULT_COMPRESSION_LEVEL = 3 };
@@ -17,6 +18,10 @@ struct settings {
 /* As in perf, a bare number counts milliseconds. */
 static bool set_delay(void *field, const char *value, struct error *err)
 {
+	if (text_is(value, "-1")) {
+		*(uint64_t *)field = UNTIL_ENABLED;
+		return true;
+	}
 	SCOPED(heap)
 	char *with_unit =
 		text_format("%s%s", value, value[strspn(value, "0123456789.")] ? "" : "ms");
@@ -34,9 +39,12 @@ static bool set_compression(void *field, const char *value, struct error *err)
 }
 
 static const struct flag timing_flags[] = {
-	{'D', "delay", "MS", "start sampling this much later", set_delay, FIELD(recording.delay)},
+	{'D', "delay", "MS", "start sampling this much later; -1 starts paused", set_delay,
+	 FIELD(recording.delay)},
 	{0, "duration", "TIME", "stop sampling after TIME, such as 30s", set_duration,
 	 FIELD(recording.duration)},
+	{0, "control", "SPEC", "obey enable, disable, stop, ping: fifo:CTL[,ACK] or fd:N[,N]",
+	 set_text, FIELD(recording.control)},
 	{0},
 };
 
@@ -96,12 +104,23 @@ static void print_summary(const struct record_options *options, const struct rec
 		note(stderr, "perch", "wrote %s to standard output", human_size(result->size).text);
 		return;
 	}
-	if (!text_is(options->path, DEFAULT_FILE)) {
+	if (!text_is(result->path, DEFAULT_FILE)) {
 		buffer_put_text(&line, " -i ");
-		escape_shell(&line, options->path);
+		escape_shell(&line, result->path);
 	}
+	SCOPED(heap)
+	char *files = result->file_count > 1
+			      ? text_format("%s files", grouped(result->file_count).text)
+			      : text_copy(result->path);
 	note(stderr, "perch", "wrote %s to %s; next: perch report%s", human_size(result->size).text,
-	     options->path, buffer_text(&line));
+	     files, buffer_text(&line));
+}
+
+static bool check_timing(const struct record_options *options, struct error *err)
+{
+	return options->delay != UNTIL_ENABLED || options->control ||
+	       fail(err, "-D -1 starts paused, and nothing could ever resume") ||
+	       advise(err, "add --control fifo:CTL, and write enable to it");
 }
 
 static int run_record(const struct command *command, int argc, char **argv)
@@ -113,8 +132,9 @@ static int run_record(const struct command *command, int argc, char **argv)
 	options->notes = settings.quiet ? NULL : stderr;
 
 	struct error err;
-	SCOPED(record_result) struct record_result result = {0};
-	bool ok = record(options, &result, &err);
+	SCOPED(record_result) struct record_result result = {.status = -1};
+	bool ok = check_timing(options, &err) && check_filing(&options->filing, &err) &&
+		  record(options, &result, &err);
 	if (ok && !settings.quiet)
 		print_summary(options, &result);
 	record_options_release(options);
@@ -141,6 +161,7 @@ const struct command record_command = {
 			{"Sampling", sampling_flags, FIELD(recording.wishes)},
 			{"Timing", timing_flags},
 			{"Output", output_flags},
+			{"Long runs", filing_flags, FIELD(recording.filing)},
 			{0},
 		},
 	.wraps_program = true,

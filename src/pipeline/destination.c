@@ -30,9 +30,15 @@ bool destination_create(struct destination *destination, const char *name, int f
 	/* Renaming a link such as /dev/stdout would do harm, so work on what it leads to. */
 	destination->path = realpath(name, NULL);
 	destination->path = destination->path ? destination->path : text_copy(name);
+	return destination_renew(destination, err);
+}
+
+bool destination_renew(struct destination *destination, struct error *err)
+{
+	fd_release(&destination->fd);
 	destination->draft = text_format("%s.XXXXXX", destination->path);
 	destination->fd = mkostemp(destination->draft, O_CLOEXEC);
-	return destination->fd != -1 || fail_errno(err, "cannot create %s", name) ||
+	return destination->fd != -1 || fail_errno(err, "cannot create %s", destination->name) ||
 	       advise(err, "choose a place that you can write to, with -o");
 }
 
@@ -43,8 +49,7 @@ bool destination_publish(struct destination *destination, struct error *err)
 	SCOPED(heap) char *old = text_format("%s.old", destination->path);
 	SCOPED(heap) char *draft = destination->draft;
 	destination->draft = NULL;
-	/* An empty file is only a placeholder, as from mktemp, and must not push out a recording.
-	 */
+	/* An empty file is a placeholder, as from mktemp, and must not push out a recording. */
 	struct stat status;
 	bool has_earlier = stat(destination->path, &status) == 0 && status.st_size > 0;
 	if ((has_earlier && rename(destination->path, old) != 0) ||

@@ -9,8 +9,8 @@ struct destination {
 	const char *name; /* as the user gave it */
 	int fd;
 	bool is_pipe;
-	char *path,
-		*draft; /* the file is at `draft` until it is published; both NULL for a stream */
+	char *path;  /* NULL for a stream */
+	char *draft; /* where the file is until it is published */
 };
 
 /* "-" is standard output. If `fd` is not 0, that is taken over as the stream instead. */
@@ -19,6 +19,9 @@ bool destination_create(struct destination *destination, const char *name, int f
 
 /* Moves an earlier file to NAME.old, and the new one into its place. */
 bool destination_publish(struct destination *destination, struct error *err);
+
+/* Closes a file that has been moved away, and creates another to be published in its place. */
+bool destination_renew(struct destination *destination, struct error *err);
 
 /* Removes a file that was never published. */
 void destination_release(struct destination *destination);

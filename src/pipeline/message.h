@@ -3,7 +3,7 @@
  *	sampler ──records──> tracer ──records and stacks──> scribe ──> perf.data
  *
  * The first only empties the rings, so that neither slow unwind tables nor slow debug files can
- *make the kernel drop a sample. */
+ * make the kernel drop a sample. */
 #pragma once
 
 #include "base/buffer.h"
@@ -17,6 +17,8 @@ enum message_kind {
 	MESSAGE_STACK,	 /* a struct stack_message, for the sample in the next message */
 	MESSAGE_LOST,	 /* a uint64_t: so many more samples were lost */
 	MESSAGE_SEAM,	 /* a struct seam *, at which the next stack ends; it stays in the tracer */
+	MESSAGE_SWITCH,	 /* empty: the file ends here, and another begins */
+	MESSAGE_TASKS,	 /* records that restate all tasks and mappings, so a file can start here */
 };
 
 struct stack_message {

@@ -1,29 +1,34 @@
 #include "pipeline/recorder.h"
 
+#include <stdatomic.h>
+
 #include "base/escape.h"
 #include "base/units.h"
 #include "capture/run.h"
 #include "capture/sampler.h"
 #include "capture/tracepoint.h"
-#include "pipeline/destination.h"
+#include "pipeline/control.h"
 #include "pipeline/stages.h"
 #include "process/snapshot.h"
 
 /* The rings are emptied at least this often. */
 #define TICK (100 * MILLISECOND)
-/* With a tick at each stage, a sample is in the file within a second. */
-#define CHECKPOINT_INTERVAL (500 * MILLISECOND)
 /* How long a record may take from its timestamp into its ring. */
 #define IN_FLIGHT (5 * MILLISECOND)
+#define NEVER UINT64_MAX
 
 struct recorder {
 	struct record_options *options;
 	struct run run;
 	struct sampler *sampler;
-	struct destination destination;
+	struct control control;
 	struct stages stages;
 	struct buffer messages; /* for the tracer */
+	struct buffer tracing_data;
 	size_t steps_told;
+
+	uint64_t enable_at, switch_at; /* or NEVER */
+	bool is_told_to_stop;	       /* through `control` */
 };
 
 static void describe_target(struct buffer *out, const struct record_options *options)
@@ -55,39 +60,26 @@ static void tell_new_steps(struct recorder *recorder, struct buffer *parcel)
 	}
 }
 
-static bool fail_to_write(const struct recorder *recorder, int number, struct error *err)
-{
-	error_set(err, number, "cannot write to %s", recorder->destination.name);
-	return advise(err, number == EPIPE ? "the program that was reading it has gone"
-					   : "make room, or choose another place with -o; what was "
-					     "written before can be read");
-}
-
 static bool begin_file(struct recorder *recorder, struct error *err)
 {
 	const struct record_options *options = recorder->options;
 	const struct sampler *sampler = recorder->sampler;
-	struct scribe *scribe = &recorder->stages.scribe;
-	tracer_init(&recorder->stages.tracer, &sampler->events);
-	scribe->symbolizer.same_kernel = !options->few_names;
-	scribe->symbolizer.skip_dwarf = options->few_names;
-	scribe->checkpoint_interval = recorder->destination.is_pipe ? TICK : CHECKPOINT_INTERVAL;
-
-	SCOPED(buffer) struct buffer tracing_data = {0};
-	tracepoint_describe(&tracing_data, &sampler->events);
-	struct preamble preamble = {&recorder->stages.tracer.file_events, options->command_line,
-				    &tracing_data, options->compression_level};
-	if (!writer_open(&scribe->writer, recorder->destination.fd, recorder->destination.is_pipe,
-			 &preamble))
-		return fail_to_write(recorder, errno, err);
+	struct tracer *tracer = &recorder->stages.tracer;
+	struct filer *filer = &recorder->stages.filer;
+	tracer_init(tracer, &sampler->events);
+	tracer->stretch_size = options->filing.flight_size / 2;
+	filer->scribe.symbolizer.same_kernel = !options->few_names;
+	filer->scribe.symbolizer.skip_dwarf = options->few_names;
 
 	SCOPED(buffer) struct buffer description = {0};
 	describe_target(&description, options);
-	stored_put_about(&scribe->parcel, sampler->name, call_graph_name(sampler->call_graph),
+	stored_put_about(&filer->standing, sampler->name, call_graph_name(sampler->call_graph),
 			 buffer_text(&description));
-	tell_new_steps(recorder, &scribe->parcel);
-	scribe_checkpoint(scribe);
-	return !scribe->write_error || fail_to_write(recorder, scribe->write_error, err);
+	tell_new_steps(recorder, &filer->standing);
+	tracepoint_describe(&recorder->tracing_data, &sampler->events);
+	struct preamble preamble = {&tracer->file_events, options->command_line,
+				    &recorder->tracing_data, options->compression_level};
+	return filer_begin(filer, &preamble, err);
 }
 
 static void take_snapshot_record(void *context, struct record *record)
@@ -125,8 +117,8 @@ static void send_snapshot(struct recorder *recorder)
 	message_end(&recorder->messages, start);
 }
 
-/* Sends what the sampler has gathered, and vouches for all records up to `time`. */
-static void send_records(struct recorder *recorder, uint64_t time)
+/* Takes what the sampler has gathered, and vouches for all records up to `time`. */
+static void gather_records(struct recorder *recorder, uint64_t time)
 {
 	struct buffer *messages = &recorder->messages;
 	size_t start = message_begin(messages, MESSAGE_RECORDS);
@@ -137,55 +129,109 @@ static void send_records(struct recorder *recorder, uint64_t time)
 	tell_new_steps(recorder, messages);
 	message_end(messages, start);
 	message_put(messages, MESSAGE_TIME, &time, sizeof time);
-	stages_send(&recorder->stages, messages);
+}
+
+static uint64_t after(uint64_t time, uint64_t interval)
+{
+	return interval && interval < NEVER - time ? time + interval : NEVER;
+}
+
+/* A file ends once all that came before the moment of the switch has been collected. */
+static void switch_when_due(struct recorder *recorder, uint64_t now)
+{
+	const struct filing *filing = &recorder->options->filing;
+	if (now - IN_FLIGHT >= recorder->switch_at) {
+		message_put(&recorder->messages, MESSAGE_SWITCH, NULL, 0);
+		uint64_t next = after(recorder->switch_at, filing->switch_interval);
+		recorder->switch_at = next > now ? next : after(now, filing->switch_interval);
+	}
+	if ((recorder->run.got_usr2 && filing_is_split(filing)) ||
+	    atomic_exchange(&recorder->stages.filer.wants_switch, false))
+		recorder->switch_at = MIN(recorder->switch_at, now);
+	recorder->run.got_usr2 = false;
+}
+
+static void set_enabled(struct recorder *recorder, bool enabled)
+{
+	recorder->enable_at = NEVER;
+	recorder->sampler->methods->set_enabled(recorder->sampler, enabled);
+}
+
+static void obey_control(struct recorder *recorder)
+{
+	control_receive(&recorder->control);
+	for (enum control_command command; control_next(&recorder->control, &command);) {
+		if (command == CONTROL_STOP) {
+			recorder->is_told_to_stop =
+				true; /* acknowledged when the file is finished */
+			return;
+		}
+		if (command != CONTROL_PING)
+			set_enabled(recorder, command == CONTROL_ENABLE);
+		control_acknowledge(&recorder->control);
+	}
+}
+
+/* False if sampling is to end. */
+static bool wait_until(struct recorder *recorder, uint64_t deadline)
+{
+	enum { RINGS, STOP, CONTROL };
+	const int fds[] = {[RINGS] = recorder->sampler->poll_fd,
+			   [STOP] = recorder->options->stop_fd ? recorder->options->stop_fd : -1,
+			   [CONTROL] = recorder->control.fd};
+	unsigned ready = run_wait(&recorder->run, fds, COUNT_OF(fds), deadline);
+	if (ready & BIT(CONTROL))
+		obey_control(recorder);
+	const struct filer *filer = &recorder->stages.filer;
+	return !(ready & BIT(STOP)) && !recorder->is_told_to_stop && !run_is_over(&recorder->run) &&
+	       !recorder->sampler->has_failed && !filer->has_failed && !filer->is_full;
 }
 
 static void sample_until_the_end(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
-	struct sampler *sampler = recorder->sampler;
-	uint64_t now = clock_now(), start = now + options->delay;
-	uint64_t stop = options->duration ? start + options->duration : UINT64_MAX;
-	const int fds[] = {sampler->poll_fd, options->stop_fd ? options->stop_fd : -1};
+	uint64_t now = clock_now();
+	uint64_t start = options->delay == UNTIL_ENABLED ? now : now + options->delay;
+	uint64_t stop = after(start, options->duration);
+	recorder->enable_at = options->delay == UNTIL_ENABLED ? NEVER : start;
+	recorder->switch_at = after(start, options->filing.switch_interval);
 
-	/* The first looks come sooner, so that a short program's binaries are opened while it runs.
-	 */
+	/* The first looks come sooner, to open a short program's binaries while it runs. */
 	for (uint64_t tick = 4 * MILLISECOND; now < stop; tick = MIN(2 * tick, TICK)) {
-		if (now >= start)
-			sampler->methods->set_enabled(sampler, true);
+		if (now >= recorder->enable_at)
+			set_enabled(recorder, true);
 		tick = MIN(tick, recorder->stages.tracer.wanted_interval ?: TICK);
-		bool told_to_stop = run_wait(&recorder->run, fds, COUNT_OF(fds),
-					     MIN(now + tick, now < start ? start : stop)) &
-				    BIT(1);
-		if (told_to_stop || run_is_over(&recorder->run) || sampler->has_failed ||
-		    recorder->stages.scribe.write_error)
+		uint64_t due = MIN(recorder->enable_at, after(recorder->switch_at, IN_FLIGHT));
+		if (!wait_until(recorder, MIN(MIN(now + tick, stop), due)))
 			return;
 		now = clock_now();
-		send_records(recorder, now - IN_FLIGHT);
+		gather_records(recorder, now - IN_FLIGHT);
+		switch_when_due(recorder, now);
+		stages_send(&recorder->stages, &recorder->messages);
 	}
 }
 
-static void finish_file(struct recorder *recorder, struct record_result *result)
+static void send_the_rest(struct recorder *recorder, struct record_result *result)
 {
 	struct buffer *messages = &recorder->messages;
 	size_t start = message_begin(messages, MESSAGE_RECORDS);
 	result->cpu_time = recorder->sampler->methods->finish(recorder->sampler, messages);
 	message_end(messages, start);
-	if (result->cpu_time >= 0) {
+	/* It is the time of the whole run, so a file that has only a part must not claim it. */
+	if (result->cpu_time >= 0 && !filing_is_split(&recorder->options->filing)) {
 		start = message_begin(messages, MESSAGE_CHUNKS);
 		stored_put_cpu_time(messages, (uint64_t)result->cpu_time);
 		message_end(messages, start);
 	}
-	send_records(recorder, UINT64_MAX);
-	stages_stop(&recorder->stages);
-	scribe_finish(&recorder->stages.scribe);
+	gather_records(recorder, UINT64_MAX);
+	stages_send(&recorder->stages, messages);
 }
 
 static void summarize(struct recorder *recorder, struct record_result *result)
 {
 	struct sampler *sampler = recorder->sampler;
-	const struct scribe *scribe = &recorder->stages.scribe;
-	const struct tally *tally = &scribe->tally;
+	const struct filer *filer = &recorder->stages.filer;
+	const struct tally *tally = &filer->scribe.tally;
 	SCOPED(buffer) struct buffer names = {0};
 	vec_for_each (event, &sampler->events.all)
 		if (event->leader < tally->samples_by_event.count &&
@@ -194,13 +240,15 @@ static void summarize(struct recorder *recorder, struct record_result *result)
 	snprintf(result->events, sizeof result->events, "%s",
 		 names.size ? buffer_text(&names) : sampler->events.all.items[0].name);
 
-	const struct object *least_known = scribe_least_known_object(scribe);
+	const struct object *least_known = tally->least_known;
 	result->least_known = least_known ? text_copy(least_known->identity.path) : NULL;
 	result->sampler = sampler->name;
 	result->call_graph = sampler->call_graph;
 	result->quality = tally->quality;
 	result->lost = tally->lost;
-	result->size = scribe->writer.size;
+	result->file_count = filer->file_count;
+	result->size = filer->total_size;
+	result->path = filer->last_path ? text_copy(filer->last_path) : NULL;
 	SWAP(result->steps, sampler->steps);
 }
 
@@ -210,7 +258,9 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	struct child_options streams = options->streams;
 	if (!options->output_fd && text_is(options->path, "-") && !streams.output)
 		streams.output = STDERR_FILENO;
-	if (!destination_create(&recorder->destination, options->path, options->output_fd, err) ||
+	if (!control_open(&recorder->control, options->control, options->notes, err) ||
+	    !filer_create(&recorder->stages.filer, &options->filing, options->path,
+			  options->output_fd, options->notes, err) ||
 	    !run_prepare(&recorder->run, &options->target, options->program, &streams, err))
 		return false;
 
@@ -226,29 +276,63 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	return true;
 }
 
+/* As in perf, `stop` and --max-size end the program too. A failure of perch's own does not. */
+static void settle_program(struct recorder *recorder, bool ok, const struct error *err)
+{
+	const struct record_options *options = recorder->options;
+	bool is_full = recorder->stages.filer.is_full;
+	bool runs_on = recorder->run.child.pid && !run_is_over(&recorder->run);
+	if (ok && is_full)
+		note(options->notes, "note", "stopped at the --max-size of %s",
+		     human_size(options->filing.max_size).text);
+	if (runs_on && (recorder->is_told_to_stop || (ok && is_full)))
+		kill(recorder->run.child.pid, SIGTERM);
+	else if (runs_on && !ok)
+		note(options->notes, "warning",
+		     "recording has stopped, and the program runs on: %s", err->cause);
+}
+
+/* A program that pauses its own recording must not be left waiting for an answer. */
+static void answer_until_program_ends(struct recorder *recorder)
+{
+	struct run *run = &recorder->run;
+	struct control *control = &recorder->control;
+	while (control->fd != -1 && run->child.pid && !run_is_over(run)) {
+		if (run_wait(run, &control->fd, 1, clock_now() + TICK))
+			control_receive(control);
+		for (enum control_command command; control_next(control, &command);) {
+			control_acknowledge(control);
+			if (command == CONTROL_STOP)
+				kill(run->child.pid, SIGTERM);
+		}
+	}
+}
+
 static bool record_run(struct recorder *recorder, struct record_result *result, struct error *err)
 {
 	if (!run_start(&recorder->run, err)) {
 		result->status = recorder->run.child.status;
 		return false;
 	}
-	bool ok = destination_publish(&recorder->destination, err);
-	sample_until_the_end(recorder);
-	finish_file(recorder, result);
+	struct filer *filer = &recorder->stages.filer;
+	bool ok = destination_publish(&filer->destination, err);
+	if (ok)
+		sample_until_the_end(recorder);
+	send_the_rest(recorder, result);
+	stages_stop(&recorder->stages);
+	ok = filer_finish(filer, ok ? err : &(struct error){0}) && ok;
 	summarize(recorder, result);
-	if (recorder->stages.scribe.write_error)
-		ok = fail_to_write(recorder, recorder->stages.scribe.write_error, err);
 	if (recorder->sampler->has_failed) {
 		*err = recorder->sampler->failure;
 		ok = false;
 	}
 
-	/* The program may have long to run yet; leave it and any reader of the file in peace. */
+	/* The program may have long to run yet; leave it in peace. */
 	sampler_release(&recorder->sampler);
-	destination_release(&recorder->destination);
-	if (!ok && !run_is_over(&recorder->run) && recorder->run.child.pid)
-		note(recorder->options->notes, "warning",
-		     "recording has stopped, and the program runs on: %s", err->cause);
+	if (recorder->is_told_to_stop)
+		control_acknowledge(&recorder->control);
+	settle_program(recorder, ok, err);
+	answer_until_program_ends(recorder);
 	result->status = run_finish(&recorder->run);
 	return ok;
 }
@@ -262,7 +346,8 @@ bool record(struct record_options *options, struct record_result *result, struct
 
 	stages_release(&recorder.stages);
 	sampler_release(&recorder.sampler);
-	destination_release(&recorder.destination);
+	control_release(&recorder.control);
+	buffer_release(&recorder.tracing_data);
 	run_release(&recorder.run);
 	buffer_release(&recorder.messages);
 	return ok;
@@ -272,6 +357,7 @@ void record_result_release(struct record_result *result)
 {
 	vec_release(&result->steps);
 	free(result->least_known);
+	free(result->path);
 }
 
 void record_options_release(struct record_options *options)

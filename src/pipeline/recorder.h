@@ -3,7 +3,11 @@
 
 #include "capture/explain.h"
 #include "capture/target.h"
+#include "pipeline/filing.h"
 #include "profile/quality.h"
+
+/* As a delay: sampling waits for `enable` on the control descriptor. */
+#define UNTIL_ENABLED UINT64_MAX
 
 struct record_options {
 	struct wishes wishes; /* gets its defaults filled in */
@@ -17,7 +21,9 @@ struct record_options {
 	int output_fd;	  /* if not 0, a pipe to write to instead; it is closed at the end */
 	int stop_fd;	  /* if not 0, sampling stops when this is readable or hung up */
 	int compression_level;
-	bool few_names;	     /* only functions in user space, which is quicker to start */
+	bool few_names; /* only functions in user space, which is quicker to start */
+	struct filing filing;
+	const char *control; /* see control_open(); may be NULL */
 	char **command_line; /* perch's own, for the file; may be NULL */
 	FILE *notes;	     /* for each step down as it is taken; may be NULL */
 };
@@ -33,8 +39,10 @@ struct record_result {
 	enum call_graph call_graph;
 	step_down_list steps;
 	struct quality quality; /* without `frames` */
-	uint64_t lost, size;
-	int64_t cpu_time;  /* the target's, in nanoseconds, or -1 */
+	uint64_t lost;
+	uint64_t file_count, size; /* of all that were written, also those removed since */
+	char *path;		   /* of the last one; NULL after a failure */
+	int64_t cpu_time;	   /* the target's, in nanoseconds, or -1 */
 	char *least_known; /* the path of the object that costs the most unknown frames, or NULL */
 };
 

@@ -2,6 +2,27 @@
 
 enum { MAX_UNWRITTEN = 4 << 20 };
 
+void scribe_begin(struct scribe *scribe, int fd, bool is_pipe, const struct preamble *preamble)
+{
+	writer_release(&scribe->writer);
+	stored_writer_release(&scribe->stored);
+	scribe->stored = (struct stored_writer){0};
+	scribe->events = preamble->events;
+	scribe->totals.count = 0;
+	vec_extend(&scribe->totals, scribe->events->all.count);
+	if (!writer_open(&scribe->writer, fd, is_pipe, preamble))
+		scribe->write_error = errno;
+}
+
+static void count_unknown(struct tally *tally, const struct object *object)
+{
+	vec_extend(&tally->unknown_by_object, (size_t)object->number + 1);
+	uint64_t *counts = tally->unknown_by_object.items;
+	counts[object->number]++;
+	if (!tally->least_known || counts[object->number] > counts[tally->least_known->number])
+		tally->least_known = object;
+}
+
 static bool starts_thread(struct scribe *scribe, const struct place *place)
 {
 	vec_extend(&scribe->starts_thread, (size_t)place->number + 1);
@@ -25,8 +46,7 @@ static void take_stack(struct scribe *scribe, const struct stack_message *stack)
 							      step->offset, stack->time);
 		stored_add_place(&scribe->stored, step->object, step->offset, place);
 		if (!place_symbol(place) && !has_unknown) {
-			vec_extend(&tally->unknown_by_object, (size_t)step->object->number + 1);
-			tally->unknown_by_object.items[step->object->number]++;
+			count_unknown(tally, step->object);
 			has_unknown = true;
 		}
 		if (stack_may_be_whole(end) && starts_thread(scribe, place))
@@ -53,36 +73,66 @@ void scribe_checkpoint(struct scribe *scribe)
 
 static void take_time(struct scribe *scribe, uint64_t time)
 {
-	if (time - scribe->last_checkpoint >= scribe->checkpoint_interval ||
-	    scribe->records.size >= MAX_UNWRITTEN) {
+	if (time - scribe->last_checkpoint >= scribe->checkpoint_interval) {
 		scribe_checkpoint(scribe);
 		scribe->last_checkpoint = time;
 	}
 }
 
-void scribe_take(struct scribe *scribe, struct cursor messages)
+/* perf takes the difference between totals of one id, so they must rise from each file's start. */
+static void turn_counts_into_totals(struct scribe *scribe, struct raw_record sample)
 {
-	for (struct message message; message_next(&messages, &message);) {
-		const struct cursor *body = &message.body;
-		switch (message.kind) {
-		case MESSAGE_RECORDS:
-			buffer_put(&scribe->records, body->base, body->size);
-			break;
-		case MESSAGE_CHUNKS:
-			buffer_put(&scribe->parcel, body->base, body->size);
-			break;
-		case MESSAGE_TIME:
-			take_time(scribe, word_at(body->base, 0));
-			break;
-		case MESSAGE_STACK:
-			take_stack(scribe, (const struct stack_message *)body->base);
-			break;
-		case MESSAGE_SEAM:
-			break;
-		case MESSAGE_LOST:
-			scribe->tally.lost += word_at(body->base, 0);
-			break;
-		}
+	struct record record;
+	if (record_decode(scribe->events, sample, &record) != DECODED)
+		return;
+	struct cursor counts = record.sample.counts;
+	uint8_t *value = (uint8_t *)counts.base;
+	for (struct count count; sample_next_count(&record, &counts, &count);
+	     value += sizeof count) {
+		uint64_t *total =
+			&scribe->totals.items[event_list_find(scribe->events, count.id)->index];
+		*total += count.value;
+		memcpy(value, total, sizeof *total);
+	}
+}
+
+static void take_records(struct scribe *scribe, const struct cursor *records)
+{
+	if (!records->size)
+		return;
+	size_t start = scribe->records.size;
+	buffer_put(&scribe->records, records->base, records->size);
+	struct cursor copies = cursor_over(scribe->records.data + start, records->size);
+	for (struct raw_record raw; raw_record_next(&copies, &raw);)
+		if (raw.header.type == PERF_RECORD_SAMPLE)
+			turn_counts_into_totals(scribe, raw);
+	if (scribe->records.size >= MAX_UNWRITTEN)
+		scribe_checkpoint(scribe);
+}
+
+void scribe_take(struct scribe *scribe, const struct message *message)
+{
+	const struct cursor *body = &message->body;
+	switch (message->kind) {
+	case MESSAGE_RECORDS:
+	case MESSAGE_TASKS:
+		take_records(scribe, body);
+		break;
+	case MESSAGE_CHUNKS:
+		buffer_put(&scribe->parcel, body->base, body->size);
+		break;
+	case MESSAGE_TIME:
+		take_time(scribe, word_at(body->base, 0));
+		break;
+	case MESSAGE_STACK:
+		take_stack(scribe, (const struct stack_message *)body->base);
+		break;
+	case MESSAGE_LOST:
+		scribe->tally.lost += word_at(body->base, 0);
+		break;
+	case MESSAGE_SEAM:
+	case MESSAGE_SWITCH:
+		break;
 	}
 }
 
@@ -104,21 +154,6 @@ void scribe_finish(struct scribe *scribe)
 		scribe->write_error = errno;
 }
 
-const struct object *scribe_least_known_object(const struct scribe *scribe)
-{
-	const struct object *worst = NULL;
-	uint64_t most = 0;
-	vec_for_each (object, &scribe->stored.objects) {
-		uint32_t number = (*object)->number;
-		if (number < scribe->tally.unknown_by_object.count &&
-		    scribe->tally.unknown_by_object.items[number] > most) {
-			most = scribe->tally.unknown_by_object.items[number];
-			worst = *object;
-		}
-	}
-	return worst;
-}
-
 void scribe_release(struct scribe *scribe)
 {
 	writer_release(&scribe->writer);
@@ -127,6 +162,7 @@ void scribe_release(struct scribe *scribe)
 	buffer_release(&scribe->parcel);
 	buffer_release(&scribe->records);
 	vec_release(&scribe->starts_thread);
+	vec_release(&scribe->totals);
 	vec_release(&scribe->tally.samples_by_event);
 	vec_release(&scribe->tally.unknown_by_object);
 }

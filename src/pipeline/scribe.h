@@ -12,29 +12,32 @@ struct tally {
 	struct quality quality;
 	uint64_t lost;
 	VEC(uint64_t) samples_by_event;
-	VEC(uint64_t) unknown_by_object; /* samples, by an object's number */
+	VEC(uint64_t) unknown_by_object;  /* samples, by an object's number */
+	const struct object *least_known; /* the one with the most of those, or NULL */
 };
 
 struct scribe {
 	struct writer writer;
+	const struct event_list *events;
 	uint64_t checkpoint_interval, last_checkpoint;
-	_Atomic int write_error; /* an errno; nothing more is written after it */
+	int write_error; /* an errno; nothing more is written after it */
 
 	struct symbolizer symbolizer;
 	struct stored_writer stored;
 	struct buffer parcel, records; /* for the next checkpoint */
 	VEC(uint8_t) starts_thread; /* by a place's number: 0 if not looked at, else 1 + a bool */
-	struct tally tally;
+	VEC(uint64_t) totals;	    /* of each event's counts in this file */
+	struct tally tally;	    /* of all files */
 };
 
-/* Takes in messages from the tracer, once `writer` is open and `checkpoint_interval` is set. */
-void scribe_take(struct scribe *scribe, struct cursor messages);
+/* Starts a file, which will owe nothing to an earlier one. `preamble->events` must last. */
+void scribe_begin(struct scribe *scribe, int fd, bool is_pipe, const struct preamble *preamble);
+
+/* Takes in a message from the tracer, once a file is begun and `checkpoint_interval` is set. */
+void scribe_take(struct scribe *scribe, const struct message *message);
 
 void scribe_checkpoint(struct scribe *scribe);
 void scribe_finish(struct scribe *scribe);
-
-/* The object that leaves the most samples with an unknown frame, or NULL. */
-const struct object *scribe_least_known_object(const struct scribe *scribe);
 
 /* Zero is a valid scribe. */
 void scribe_release(struct scribe *scribe);

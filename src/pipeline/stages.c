@@ -32,7 +32,7 @@ static void *run_scribe(void *context)
 	SCOPED(buffer) struct buffer in = {0};
 	pthread_setname_np(pthread_self(), "perch-scribe");
 	while (channel_receive(&stages->to_scribe, &in))
-		scribe_take(&stages->scribe, cursor_over(in.data, in.size));
+		filer_take(&stages->filer, cursor_over(in.data, in.size));
 	return NULL;
 }
 
@@ -72,6 +72,6 @@ void stages_release(struct stages *stages)
 	stages_stop(stages);
 	channel_release(&stages->to_tracer);
 	channel_release(&stages->to_scribe);
-	scribe_release(&stages->scribe);
+	filer_release(&stages->filer);
 	tracer_release(&stages->tracer);
 }

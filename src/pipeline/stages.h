@@ -2,19 +2,19 @@
 #pragma once
 
 #include "base/channel.h"
-#include "pipeline/scribe.h"
+#include "pipeline/filer.h"
 #include "pipeline/tracer.h"
 
 /* Zero is valid, with nothing started. */
 struct stages {
 	struct tracer tracer;
-	struct scribe scribe;
+	struct filer filer; /* with the scribe */
 	struct channel to_tracer, to_scribe;
 	pthread_t tracer_thread, scribe_thread;
 	bool is_running;
 };
 
-/* Both stages must be set up. Until stages_stop(), only `scribe.write_error` may be touched. */
+/* Both stages must be set up. Until stages_stop(), touch only the filer's atomic flags. */
 bool stages_start(struct stages *stages, struct error *err);
 
 /* Takes the contents of `messages`. Waits while the stages are far behind. */

@@ -1,6 +1,7 @@
 #include "pipeline/tracer.h"
 
 #include "process/mapped_file.h"
+#include "process/restate.h"
 
 void tracer_init(struct tracer *tracer, const struct event_list *stream_events)
 {
@@ -10,7 +11,6 @@ void tracer_init(struct tracer *tracer, const struct event_list *stream_events)
 			   .rules.arch = arch_native(),
 			   .cuts_at_unmapped = true},
 	};
-	vec_extend(&tracer->totals, stream_events->all.count);
 	vec_for_each (streamed, &stream_events->all) {
 		struct event *event =
 			event_list_add(&tracer->file_events, &streamed->attr, streamed->name);
@@ -23,22 +23,6 @@ void tracer_init(struct tracer *tracer, const struct event_list *stream_events)
 		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task =
 			event->index == 0;
 	}
-}
-
-/* perf takes the difference between totals of one id, so they must rise in the order of the file.
- */
-static void turn_counts_into_totals(struct tracer *tracer, struct record *record)
-{
-	tracer->counts.size = 0;
-	struct cursor counts = record->sample.counts;
-	for (struct count count; sample_next_count(record, &counts, &count);) {
-		uint64_t *total =
-			&tracer->totals
-				 .items[event_list_find(tracer->stream_events, count.id)->index];
-		buffer_put_u64(&tracer->counts, *total += count.value);
-		buffer_put_u64(&tracer->counts, count.id);
-	}
-	record->sample.counts = cursor_over(tracer->counts.data, tracer->counts.size);
 }
 
 /* How many frames the sample's record has room for. */
@@ -75,7 +59,6 @@ static void trace_sample(struct tracer *tracer, struct record *record, struct bu
 	struct walker *walker = &tracer->walker;
 	struct thread *thread = tasks_thread(&tracer->tasks, record->pid, record->tid);
 	walker_walk(walker, record, thread);
-	turn_counts_into_totals(tracer, record);
 	replace_chain(tracer, &record->sample);
 	struct seam *seam = joiner_note(&tracer->joiner, walker, thread, record->time);
 	if (seam)
@@ -111,6 +94,39 @@ static void trace_record(struct tracer *tracer, struct raw_record raw, struct bu
 	message_end(out, start);
 }
 
+struct restating {
+	const struct tracer *tracer;
+	struct buffer *out;
+};
+
+static void put_restated(void *context, struct record *record)
+{
+	const struct restating *restating = context;
+	record->id = event_own_id(0);
+	record->time = restating->tracer->last_time;
+	record_encode(restating->out, &restating->tracer->file_events.all.items[0].attr, record);
+}
+
+static void restate(struct tracer *tracer, struct buffer *out)
+{
+	size_t start = message_begin(out, MESSAGE_TASKS);
+	tasks_restate(&tracer->tasks, tracer->last_time,
+		      (struct record_sink){put_restated, &(struct restating){tracer, out}});
+	message_end(out, start);
+	tracer->since_restated = 0;
+}
+
+static void trace_up_to(struct tracer *tracer, uint64_t time, struct buffer *out)
+{
+	for (struct raw_record raw; order_pop(&tracer->order, time, &raw);) {
+		if (tracer->stretch_size && tracer->since_restated >= tracer->stretch_size)
+			restate(tracer, out);
+		size_t before = out->size;
+		trace_record(tracer, raw, out);
+		tracer->since_restated += out->size - before;
+	}
+}
+
 static void queue_records(struct tracer *tracer, struct cursor records)
 {
 	struct record record;
@@ -143,6 +159,7 @@ static void send_joined(struct tracer *tracer, const struct seam *seam,
 		buffer_put_u64(&tracer->chain, seam->tail.items[i].address);
 	record.sample.chain = tracer->chain.data;
 	record.sample.chain_length += count;
+	tracer->since_restated += count * (sizeof(struct step) + sizeof(uint64_t));
 	start = message_begin(out, MESSAGE_RECORDS);
 	record_encode(out, &record.event->attr, &record);
 	message_end(out, start);
@@ -186,10 +203,11 @@ void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *o
 		}
 		if (message.kind == MESSAGE_TIME) {
 			now = word_at(message.body.base, 0);
-			for (struct raw_record raw; order_pop(&tracer->order, now, &raw);)
-				trace_record(tracer, raw, &tracer->held);
+			trace_up_to(tracer, now, &tracer->held);
 		}
 		message_put(&tracer->held, message.kind, message.body.base, message.body.size);
+		if (message.kind == MESSAGE_SWITCH)
+			restate(tracer, &tracer->held);
 	}
 	tracer->wanted_interval = joiner_read(&tracer->joiner, &tracer->walker);
 	send_settled(tracer, now, out);
@@ -203,7 +221,5 @@ void tracer_release(struct tracer *tracer)
 	tasks_release(&tracer->tasks);
 	order_release(&tracer->order);
 	event_list_release(&tracer->file_events);
-	vec_release(&tracer->totals);
 	buffer_release(&tracer->chain);
-	buffer_release(&tracer->counts);
 }

@@ -14,8 +14,10 @@ struct tracer {
 	uint64_t last_time;
 	struct tasks tasks;
 	struct walker walker;
-	VEC(uint64_t) totals; /* of each event's counts so far */
-	struct buffer chain, counts;
+	struct buffer chain;
+
+	uint64_t stretch_size;	 /* if not 0, MESSAGE_TASKS comes again after so many bytes */
+	uint64_t since_restated; /* bytes */
 
 	struct joiner joiner;
 	struct buffer held; /* messages, from the first sample on that waits for its tail */

@@ -1,0 +1,18 @@
+/* The finished files of a recording that is split up. As perf's, they are named by the local time,
+ * to a hundredth of a second: perf.data.2026122513272106. */
+#pragma once
+
+#include "base/parse.h"
+
+/* Zero is valid. */
+struct series {
+	uint64_t max_files; /* 0 keeps them all */
+	text_list paths;    /* the oldest first; without a limit, only the latest */
+	uint64_t last_stamp;
+};
+
+/* Renames the file at `path` to the next name, which it returns, and removes the oldest of the
+ * series if there are then too many. NULL on failure. */
+const char *series_add(struct series *series, const char *path, struct error *err);
+
+void series_release(struct series *series);
