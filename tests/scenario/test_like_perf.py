@@ -31,16 +31,21 @@ def workload():
     return program("stacks.c", "-fno-omit-frame-pointer")
 
 
-def recording(case):
-    def record(path):
-        flags = FLAGS[case].split()
-        flags += [] if "-c" in flags else ["-F", "999"]
-        command = "record", "-q", "-N", "--no-bpf-event", "-o", path, *flags
-        piped = perf(*command, "--", workload(), "split", "0.15").output
-        if "-" in flags:
+def record(path, binary, *flags):
+    """On a loaded machine the program may hardly run, so it gets longer until it has."""
+    for seconds in (0.15 * 2**n for n in range(8)):
+        command = "record", "-q", "--no-bpf-event", "-o", path, *flags
+        piped = perf(*command, "--", binary, "split", seconds).output
+        if piped:
             path.write_bytes(piped)
+        if perf("script", "-i", path, "-G", "-F", "ip,sym").stdout.count(" burn") > 10:
+            return
 
-    return made_once("perf.data", ("like perf", case), record)
+
+def recording(case):
+    flags = FLAGS[case].split()
+    flags += ["-N"] if "-c" in flags else ["-N", "-F", "999"]
+    return made_once("perf.data", flags, lambda path: record(path, workload(), *flags))
 
 
 def both(command, path, *flags):
@@ -140,18 +145,7 @@ def test_a_stream_straight_from_perf():
 
 def test_a_binary_that_is_gone_comes_from_the_build_id_cache():
     shutil.copy(workload(), "gone")
-    perf(
-        "record",
-        "-q",
-        "-o",
-        "perf.data",
-        "--no-bpf-event",
-        "-e",
-        "cpu-clock:u",
-        "./gone",
-        "split",
-        "0.1",
-    )
+    record(Path("perf.data"), "./gone", "-e", "cpu-clock:u")
     Path("gone").unlink()
     assert " burn+0x" in perch("script").stdout
     assert " burn+0x" not in perch("script", env={"HOME": "/nonexistent"}).stdout
