@@ -111,9 +111,6 @@ void explain_refusal(const struct situation *situation, unsigned concessions,
 						: &situation->wishes->events.items[refusal.event];
 	bool wants_kernel = request && !request->attr.exclude_kernel &&
 			    (request->attr.exclude_user || !(concessions & CONCEDE_KERNEL));
-	/* The tracker is the least that can be asked for. If it opened, only the kernel's share can
-	 * be the paranoid level's doing. */
-	bool paranoid_may_matter = !request || wants_kernel;
 
 	err->number = refusal.number;
 	if (refusal.number == ESRCH)

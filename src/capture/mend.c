@@ -134,13 +134,20 @@ void mend_hidden_stop(struct mend *mend, struct stopped *stopped, int pid, uint6
 
 void mend_real_signal(struct mend *mend, struct stopped *stopped)
 {
+	enum { HANDLER_STOPS = 32 }; /* enough for the calls of an ordinary handler */
 	if (mend->state == MEND_REWOUND)
 		stopped_return(stopped, &mend->call, true);
-	*mend = (struct mend){.rightful_sp = stopped->sp};
+	bool is_interrupted = stopped_result(stopped) == -EINTR;
+	if (is_interrupted || !mend->stops_to_watch)
+		*mend = (struct mend){.rightful_sp = stopped->sp,
+				      .stops_to_watch = is_interrupted ? HANDLER_STOPS : 0};
 }
 
 void mend_call_stop(struct mend *mend, struct stopped *stopped, bool giving_up)
 {
+	if (mend->stops_to_watch && mend->stops_to_watch-- % 2 == 0 &&
+	    stopped->sp == mend->rightful_sp)
+		*mend = (struct mend){0};
 	if (mend->state != MEND_INSIDE) {
 		mend->state = mend->state == MEND_REWOUND ? MEND_INSIDE : MEND_NONE;
 		return;

@@ -12,11 +12,15 @@ enum mend_state { MEND_NONE, MEND_REWOUND, MEND_INSIDE };
 
 /* One for each thread. Zero is valid. */
 struct mend {
-	enum mend_state state;	 /* unless it is MEND_NONE, resume the thread with PTRACE_SYSCALL */
+	enum mend_state state;
 	struct system_call call; /* as the program made it, with the result so far */
 	uint64_t deadline;	 /* when to interrupt it; 0 for never */
 	int64_t timeout_result;
-	uint64_t rightful_sp; /* where a real signal has left a result that the program must see */
+
+	/* Where a real signal has left a result that the program must see. It holds until a new
+	 * call is made there. */
+	uint64_t rightful_sp;
+	unsigned stops_to_watch; /* for that call; an even number means that an entry comes next */
 };
 
 /* At a stop that the program would not have had without tracing. The call, if the thread was in
@@ -33,4 +37,10 @@ void mend_call_stop(struct mend *mend, struct stopped *stopped, bool giving_up);
 static inline bool mend_has_altered(const struct mend *mend)
 {
 	return mend->state != MEND_NONE && mend->call.result > 0;
+}
+
+/* Whether to resume the thread with PTRACE_SYSCALL. */
+static inline bool mend_watches_calls(const struct mend *mend)
+{
+	return mend->state != MEND_NONE || mend->stops_to_watch;
 }

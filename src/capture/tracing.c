@@ -68,7 +68,7 @@ int tracing_attach(struct tracing *tracing, int *refused_tid)
 
 static void resume(const struct tracee *tracee, int signal_number)
 {
-	ptrace(tracee->mend.state == MEND_NONE ? PTRACE_CONT : PTRACE_SYSCALL, tracee->tid, 0,
+	ptrace(mend_watches_calls(&tracee->mend) ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, 0,
 	       (long)signal_number);
 }
 

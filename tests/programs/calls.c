@@ -1,0 +1,183 @@
+/* Checks that system calls behave as they do untraced: `calls MODE`.
+ *
+ * Each mode keeps the CPU busy between calls, so that a sampler has reason to stop it. It prints
+ * what went wrong and returns 1, or returns 0. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CHECK(condition)                                                                           \
+	do {                                                                                       \
+		if (!(condition)) {                                                                \
+			printf("line %d: %s (errno %d)\n", __LINE__, #condition, errno);           \
+			exit(1);                                                                   \
+		}                                                                                  \
+	} while (0)
+
+static volatile sig_atomic_t signals_caught;
+
+static double seconds(clockid_t clock)
+{
+	struct timespec t;
+	clock_gettime(clock, &t);
+	return (double)t.tv_sec + (double)t.tv_nsec / 1e9;
+}
+
+static void burn(double time)
+{
+	for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + time;
+	     seconds(CLOCK_THREAD_CPUTIME_ID) < end;)
+		for (volatile int i = 0; i < 1000; i++)
+			;
+}
+
+static void count_signal(int number)
+{
+	signals_caught++;
+}
+
+/* A child that sends its parent `number` every 20 ms, until it is killed or the parent ends. */
+static int start_pestering(int number)
+{
+	int parent = getpid(), pid = fork();
+	while (pid == 0 && usleep(20000) == 0 && kill(parent, number) == 0)
+		;
+	if (pid == 0)
+		_exit(0);
+	return pid;
+}
+
+static void stop_pestering(int pid)
+{
+	kill(pid, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+}
+
+/* Enters waits so often that some stops must land inside them. */
+static void waits(void)
+{
+	struct epoll_event event;
+	sigset_t none;
+	sigemptyset(&none);
+	int epoll = epoll_create1(0);
+	while (seconds(CLOCK_THREAD_CPUTIME_ID) < 0.25) {
+		burn(0.0002);
+		double start = seconds(CLOCK_MONOTONIC);
+		CHECK(epoll_wait(epoll, &event, 1, 1) == 0);
+		CHECK(seconds(CLOCK_MONOTONIC) - start >= 0.001);
+		burn(0.0002);
+		CHECK(sigtimedwait(&none, NULL, &(struct timespec){0, 50000}) == -1 &&
+		      errno == EAGAIN);
+	}
+}
+
+/* Tracing makes even ignored signals interrupt a wait. If each one started the wait afresh, it
+ * would never end. */
+static void ignored(void)
+{
+	struct epoll_event event;
+	int epoll = epoll_create1(0), ends[2], pest = start_pestering(SIGWINCH);
+	double start = seconds(CLOCK_MONOTONIC);
+	CHECK(epoll_wait(epoll, &event, 1, 300) == 0);
+	CHECK(seconds(CLOCK_MONOTONIC) - start >= 0.3);
+
+	CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 200000},
+		   sizeof(struct timeval));
+	start = seconds(CLOCK_MONOTONIC);
+	CHECK(read(ends[0], &event, 1) == -1 && errno == EAGAIN);
+	CHECK(seconds(CLOCK_MONOTONIC) - start >= 0.19);
+	stop_pestering(pest);
+}
+
+/* A signal with a handler must still interrupt, even a wait that has been restarted. */
+static void handled(void)
+{
+	struct epoll_event event;
+	int epoll = epoll_create1(0), pest = start_pestering(SIGWINCH);
+	sigaction(SIGALRM, &(struct sigaction){.sa_handler = count_signal}, NULL);
+	sigset_t alarm_only, none;
+	sigemptyset(&none);
+	sigemptyset(&alarm_only);
+	sigaddset(&alarm_only, SIGALRM);
+	sigprocmask(SIG_BLOCK, &alarm_only, NULL);
+	for (int i = 1; i <= 6; i++) {
+		setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 50000}, NULL);
+		CHECK(epoll_pwait(epoll, &event, 1, -1, &none) == -1 && errno == EINTR);
+		CHECK(signals_caught == i);
+	}
+	stop_pestering(pest);
+}
+
+static void transfers(void)
+{
+	enum { SIZE = 16 << 20, ROUNDS = 6 };
+	unsigned char *bytes = malloc(SIZE);
+	int ends[2], zero = open("/dev/zero", O_RDONLY), status;
+	CHECK(bytes && socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+	int reader = fork();
+	for (int round = 0; round < ROUNDS; round++) {
+		CHECK(read(zero, bytes, SIZE) == SIZE);
+		if (reader == 0)
+			CHECK(recv(ends[0], bytes, SIZE, MSG_WAITALL) == SIZE);
+		for (int i = 0; i < SIZE; i += 4093) {
+			CHECK(reader || bytes[i] == (unsigned char)(i + round));
+			bytes[i] = (unsigned char)(i + round);
+		}
+		if (reader)
+			CHECK(write(ends[1], bytes, SIZE) == SIZE);
+	}
+	if (reader)
+		CHECK(waitpid(reader, &status, 0) == reader && status == 0);
+}
+
+static void job_control(void)
+{
+	int status, pid = fork();
+	while (pid == 0)
+		burn(1);
+	for (int i = 0; i < 5; i++) {
+		clockid_t clock;
+		burn(0.005);
+		CHECK(kill(pid, SIGSTOP) == 0 && waitpid(pid, &status, WUNTRACED) == pid &&
+		      WIFSTOPPED(status));
+		CHECK(clock_getcpuclockid(pid, &clock) == 0);
+		double used = seconds(clock);
+		usleep(30000);
+		CHECK(seconds(clock) - used < 0.005);
+		CHECK(kill(pid, SIGCONT) == 0 && waitpid(pid, &status, WCONTINUED) == pid &&
+		      WIFCONTINUED(status));
+	}
+	CHECK(kill(pid, SIGTERM) == 0 && waitpid(pid, &status, 0) == pid &&
+	      WTERMSIG(status) == SIGTERM);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} modes[] = {{"waits", waits},
+		     {"ignored", ignored},
+		     {"handled", handled},
+		     {"transfers", transfers},
+		     {"jobs", job_control}};
+	for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++) {
+		if (strcmp(argv[1], modes[i].name) == 0) {
+			modes[i].run();
+			return 0;
+		}
+	}
+	fputs("usage: calls waits|ignored|handled|transfers|jobs\n", stderr);
+	return 2;
+}
