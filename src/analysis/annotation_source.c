@@ -37,8 +37,12 @@ static void split_lines(struct annotation *annotation, const char *file, const s
 {
 	SCOPED(buffer) struct buffer line = {0};
 	uint32_t number = 0;
-	for (size_t i = 0; i < text->size; i++) {
+	bool has_mark = text->size >= 3 && memcmp(text->data, "\xef\xbb\xbf", 3) == 0;
+	for (size_t i = has_mark ? 3 : 0; i < text->size; i++) {
 		char byte = (char)text->data[i];
+		/* To a compiler, a carriage return ends a line even on its own. */
+		if (byte == '\r' && (i + 1 == text->size || text->data[i + 1] != '\n'))
+			byte = '\n';
 		if (byte == '\t')
 			buffer_fill(&line, ' ', TAB_STOP - line.size % TAB_STOP);
 		else if (byte != '\n' && byte != '\r')

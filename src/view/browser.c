@@ -119,15 +119,21 @@ static void draw_tabs(struct browser *browser, struct pen pen)
 		pen_format(&pen, INK_WARNING, "  thread %d", *tid);
 }
 
-/* Returns how many rows they took. */
-static int draw_warnings(const struct session *session, struct area area)
+/* Warnings, and then fallbacks while there is room. Returns how many rows they took. */
+static int draw_caveats(const struct session *session, struct area area)
 {
 	int rows = 0;
-	vec_for_each (line, &session->trust) {
-		if (!line->is_warning || rows >= area.height / 8)
-			continue;
-		struct pen pen = pen_at(area, rows++);
-		pen_format(&pen, INK_WARNING, " %s: %s", line->label, line->text);
+	for (int wants_warnings = 1; wants_warnings >= 0; wants_warnings--) {
+		vec_for_each (line, &session->trust) {
+			bool is_wanted = wants_warnings ? line->is_warning
+							: text_is(line->label, "Fallback");
+			if (!is_wanted || rows >= area.height / 8)
+				continue;
+			struct pen pen = pen_at(area, rows++);
+			SCOPED(heap) char *text = text_format(" %s: %s", line->label, line->text);
+			pen_field(&pen, line->is_warning ? INK_WARNING : INK_FAINT, text,
+				  area.width);
+		}
 	}
 	return rows;
 }
@@ -206,7 +212,8 @@ static void draw(struct session *session)
 	draw_title(session, pen_at(all, 0));
 	draw_tabs(browser, pen_at(all, 1));
 	struct area body = area_below(all, 2);
-	body = area_below(body, draw_warnings(session, body) + (all.height >= 20));
+	int caveats = draw_caveats(session, body);
+	body = area_below(body, MAX(caveats, all.height >= 20));
 	body.height = MAX(body.height - 1, 0);
 	if (session->shows_help)
 		draw_help(body, session->feed);

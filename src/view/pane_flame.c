@@ -22,8 +22,8 @@ static uint32_t follow(const struct tree *tree, const struct tree *old, uint32_t
 	SCOPED(vec) VEC(const struct tree_node *) path = {0};
 	for (; node; node = old->nodes.items[node].parent)
 		vec_push(&path, &old->nodes.items[node]);
-	for (uint32_t child;
-	     path.count && (child = tree_find_child(tree, node, *vec_last(&path))); path.count--)
+	for (uint32_t child; path.count && (child = tree_find_child(tree, node, *vec_last(&path)));
+	     path.count--)
 		node = child;
 	return node;
 }
@@ -57,7 +57,8 @@ static void update(void *state, struct browser *browser)
 	find_matches(flame, browser);
 }
 
-static enum ink ink_of_node(const struct flame *flame, const struct profile *profile, uint32_t index)
+static enum ink ink_of_node(const struct flame *flame, const struct profile *profile,
+			    uint32_t index)
 {
 	static const enum ink inks[] = {
 		[CODE_PROGRAM] = INK_FLAME_PROGRAM,
@@ -70,7 +71,8 @@ static enum ink ink_of_node(const struct flame *flame, const struct profile *pro
 		return INK_MATCH;
 	if (node->function == NO_FUNCTION)
 		return INK_FLAME_OTHER;
-	enum code_kind kind = profile->objects.items[profile->functions.items[node->function].object].kind;
+	enum code_kind kind =
+		profile->objects.items[profile->functions.items[node->function].object].kind;
 	if (kind == CODE_UNKNOWN)
 		return INK_FLAME_OTHER;
 	return inks[kind] + (unsigned)(hash_bytes(node->name, strlen(node->name)) % FLAME_SHADES);
@@ -95,7 +97,8 @@ static void draw_frames(const struct flame *flame, const struct profile *profile
 		draw_frame(flame, profile, area, at, 0, area.width);
 	}
 
-	SCOPED(vec) VEC(uint64_t) start = {0}; /* by depth: the weight to the left of the next frame */
+	SCOPED(vec)
+	VEC(uint64_t) start = {0}; /* by depth: the weight to the left of the next frame */
 	int cursor_at = -1;
 	uint32_t at = flame->zoom;
 	do {
@@ -128,7 +131,8 @@ static void draw_details(const struct flame *flame, struct browser *browser, str
 	if (node->function != NO_FUNCTION) {
 		browser->function = node->function;
 		pen_format(&pen, INK_FAINT, "%s in %s", node->is_inlined ? " (inlined)" : "",
-			   profile->objects.items[profile->functions.items[node->function].object].name);
+			   profile->objects.items[profile->functions.items[node->function].object]
+				   .name);
 	}
 	pen_format(&pen, INK_FAINT, ", %s sample%s", grouped(node->samples).text,
 		   plural(node->samples));
@@ -167,10 +171,12 @@ static void draw(void *state, struct browser *browser, struct area area)
 /* The neighbour of the cursor in its row, within the zoom; the cursor itself at either end. */
 static uint32_t beside(const struct flame *flame, bool to_the_right)
 {
-	uint32_t depth = node_at(flame, flame->cursor)->depth, top = node_at(flame, flame->zoom)->depth;
+	uint32_t depth = node_at(flame, flame->cursor)->depth,
+		 top = node_at(flame, flame->zoom)->depth;
 	uint32_t at = flame->zoom, before = flame->cursor;
 	bool has_passed = false;
-	while (depth > top && (at = tree_next(&flame->tree, at, node_at(flame, at)->depth < depth)) &&
+	while (depth > top &&
+	       (at = tree_next(&flame->tree, at, node_at(flame, at)->depth < depth)) &&
 	       node_at(flame, at)->depth > top) {
 		if (node_at(flame, at)->depth != depth)
 			continue;
@@ -193,10 +199,16 @@ static void climb(struct flame *flame, int rows)
 	}
 }
 
+/* After the first step it stops short of slivers, which would take the graph out of view. */
 static void descend(struct flame *flame, int rows)
 {
-	for (; rows > 0 && node_at(flame, flame->cursor)->first_child; rows--)
-		flame->cursor = node_at(flame, flame->cursor)->first_child;
+	uint64_t sliver = node_at(flame, flame->cursor)->total / 50;
+	for (int row = 0; row < rows; row++) {
+		uint32_t child = node_at(flame, flame->cursor)->first_child;
+		if (!child || (row && node_at(flame, child)->total < sliver))
+			return;
+		flame->cursor = child;
+	}
 }
 
 static bool press(void *state, struct browser *browser, int key)

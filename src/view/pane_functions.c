@@ -2,7 +2,7 @@
 #include "view/columns.h"
 #include "view/pane.h"
 
-enum { BAR_WIDTH = 12, WIDEST_KEY = 24, MEASURED_ROWS = 200 };
+enum { BAR_WIDTH = 12, MARKER_WIDTH = 3, NARROWEST_KEY = 17, WIDEST_KEY = 40, MEASURED_ROWS = 200 };
 
 struct line {
 	enum { LINE_ROW, LINE_HEADING, LINE_NODE } kind;
@@ -65,8 +65,8 @@ static void add_relatives(struct outline *outline, size_t row_line, enum directi
 	SCOPED(tree) struct tree tree = sheet_tree(&outline->sheet, row.row, direction);
 	if (tree.nodes.count == 1)
 		return;
-	static const char *const titles[2][DIRECTION_COUNT] = {{"innermost first", "outermost first"},
-							       {"called from", "calls"}};
+	static const char *const titles[2][DIRECTION_COUNT] = {
+		{"innermost first", "outermost first"}, {"called from", "calls"}};
 	struct line heading = {
 		.kind = LINE_HEADING,
 		.path = hash_pair(row.path, direction),
@@ -129,25 +129,38 @@ static void update(void *state, struct browser *browser)
 	lay_out(outline, browser);
 }
 
-/* Where things go across the screen. The widest key gets what the others leave. */
+/* Where things go across the screen. One key, the function if it is there, gets what the others
+ * leave. */
 struct widths {
-	int figures, bar, stretch;
+	int figures, bar, widest_key, stretch;
 	const struct column *stretched;
 };
 
+static int width_of(const struct column *column, const struct widths *widths)
+{
+	return column->kind == COLUMN_KEY ? MIN((int)column->width, widths->widest_key)
+					  : (int)column->width;
+}
+
 static struct widths share_out(const struct outline *outline, int width)
 {
-	struct widths widths = {.bar = width >= 100 ? BAR_WIDTH : width >= 76 ? BAR_WIDTH / 2 : 0};
-	int keys = 0;
+	struct widths widths = {
+		.bar = width >= 100  ? BAR_WIDTH
+		       : width >= 76 ? BAR_WIDTH / 2
+				     : 0,
+		.widest_key = MAX(width / 5, NARROWEST_KEY),
+	};
 	vec_for_each (column, &outline->columns) {
-		*(column->kind == COLUMN_KEY ? &keys : &widths.figures) +=
-			(int)column->width + COLUMN_GAP;
-		if (column->kind == COLUMN_KEY && (!widths.stretched || column->key == SORT_FUNCTION))
+		if (column->kind != COLUMN_KEY)
+			widths.figures += width_of(column, &widths) + COLUMN_GAP;
+		else if (!widths.stretched || column->key == SORT_FUNCTION)
 			widths.stretched = column;
 	}
-	int spare = width - widths.figures - widths.bar - keys - 4;
-	widths.stretch = (int)(widths.stretched ? widths.stretched->width : 0) + spare;
-	widths.stretch = MAX(widths.stretch, WIDEST_KEY);
+	widths.stretch = width - widths.bar - MARKER_WIDTH - 2;
+	vec_for_each (column, &outline->columns)
+		if (column != widths.stretched)
+			widths.stretch -= width_of(column, &widths) + COLUMN_GAP;
+	widths.stretch = MAX(widths.stretch, NARROWEST_KEY);
 	return widths;
 }
 
@@ -165,7 +178,8 @@ static enum ink ink_of_function(const struct profile *profile, uint32_t index)
 	const struct function *function = &profile->functions.items[index];
 	if (function->is_unknown)
 		return INK_FAINT;
-	return profile->objects.items[function->object].kind == CODE_KERNEL ? INK_KERNEL : INK_PLAIN;
+	return profile->objects.items[function->object].kind == CODE_KERNEL ? INK_KERNEL
+									    : INK_PLAIN;
 }
 
 static enum ink ink_of_cell(const struct sheet *sheet, const struct column *column,
@@ -193,9 +207,10 @@ static void draw_columns(struct outline *outline, struct pen pen, const struct w
 				share_of(cell->total, sheet_whole(sheet, 0)), widths->bar);
 			draw_marker(&pen, line);
 		} else if (is_key && column[-1].kind != COLUMN_KEY) {
-			pen_fill(&pen, INK_PLAIN, widths->bar + 3);
+			pen_fill(&pen, INK_PLAIN, widths->bar + MARKER_WIDTH);
 		}
-		int width = column == widths->stretched ? widths->stretch : (int)column->width;
+		int width =
+			column == widths->stretched ? widths->stretch : width_of(column, widths);
 		pen_field(&pen, line ? ink_of_cell(sheet, column, line->row) : INK_BOLD,
 			  line ? column_text(&outline->text, column, sheet, line->row)
 			       : column_title(column),
@@ -204,8 +219,8 @@ static void draw_columns(struct outline *outline, struct pen pen, const struct w
 	}
 }
 
-static void draw_relative(const struct outline *outline, struct pen pen, const struct widths *widths,
-			  const struct line *line)
+static void draw_relative(const struct outline *outline, struct pen pen,
+			  const struct widths *widths, const struct line *line)
 {
 	const struct sheet *sheet = &outline->sheet;
 	if (line->kind == LINE_HEADING) {
@@ -256,7 +271,8 @@ static void draw(void *state, struct browser *browser, struct area area)
 	pen = pen_at(area, 1);
 	if (!outline->lines.count)
 		pen_text(&pen, INK_FAINT,
-			 browser->profile->buckets.count ? " Nothing matches." : " No samples yet.");
+			 browser->profile->buckets.count ? " Nothing matches."
+							 : " No samples yet.");
 }
 
 static void toggle(struct outline *outline, struct browser *browser, const struct line *line)
@@ -277,7 +293,8 @@ static bool press(void *state, struct browser *browser, int key)
 		browser_invalidate(browser);
 		return true;
 	}
-	if (!outline->lines.count || (key != PRESS_ENTER && key != PRESS_LEFT && key != PRESS_RIGHT))
+	if (!outline->lines.count ||
+	    (key != PRESS_ENTER && key != PRESS_LEFT && key != PRESS_RIGHT))
 		return scroll_press(&outline->scroll, key);
 
 	const struct line *line = &outline->lines.items[outline->scroll.cursor];

@@ -3,12 +3,13 @@
 #include "view/annotate.h"
 #include "view/pane.h"
 
-enum { BAR_WIDTH = 8, NUMBER_WIDTH = 7, ORIGIN_WIDTH = 26 };
+enum { BAR_WIDTH = 8, NUMBER_WIDTH = 7, ORIGIN_WIDTH = 26, SHIFT_STEP = 16 };
 
 struct source_view {
 	struct annotation annotation;
 	bool has_annotation, shows_code;
 	struct scroll scroll;
+	size_t shift; /* how many bytes of each line lie off to the left */
 };
 
 static const listing *entries_of(const struct source_view *view)
@@ -40,6 +41,7 @@ static void go_to_hottest(struct source_view *view, const struct annotated *near
 			best = entry;
 	best = best ? best : annotation_hottest(annotation, entries);
 	view->scroll.count = entries->count;
+	view->shift = 0;
 	scroll_jump(&view->scroll, best ? (size_t)(best - entries->items) : 0);
 }
 
@@ -100,7 +102,9 @@ static void draw_entry(const struct source_view *view, struct browser *browser, 
 		annotated_put_origin(&text, entry, above);
 	int end = pen.end, origin = end >= 100 ? end - ORIGIN_WIDTH : end - ORIGIN_WIDTH * 2 / 3;
 	pen.end = text.size ? MAX(origin - 1, pen.x) : end;
-	pen_text(&pen, ink, words);
+	for (words += strnlen(words, view->shift); (*words & 0xc0) == 0x80;)
+		words++;
+	pen_field(&pen, ink, words, MAX(pen.end - pen.x, 0));
 	pen = (struct pen){pen.y, MAX(origin, pen.x), end, pen.chosen};
 	pen_text(&pen, INK_FAINT, buffer_text(&text));
 }
@@ -178,6 +182,10 @@ static bool press(void *state, struct browser *browser, int key)
 		const struct annotated *was = chosen_entry(view);
 		view->shows_code = !view->shows_code;
 		go_to_hottest(view, was);
+	} else if (key == PRESS_RIGHT) {
+		view->shift += SHIFT_STEP;
+	} else if (key == PRESS_LEFT && view->shift) {
+		view->shift -= SHIFT_STEP;
 	} else {
 		return scroll_press(&view->scroll, key);
 	}

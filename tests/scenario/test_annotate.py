@@ -94,6 +94,15 @@ def test_missing_and_changed_files_are_owned_up_to(build_id):
     assert annotation("burn")["lines"][0]["text"]
 
 
+@pytest.mark.parametrize("start, ending", [("\ufeff", "\r\n"), ("", "\r")])
+def test_sources_from_other_systems(start, ending):
+    text = start + (PROGRAMS / "stacks.c").read_text()
+    Path("stacks.c").write_text(text, newline=ending)
+    plain = ("-i", recording("split"), "--no-asm", "--full")
+    theirs = perch("annotate", *plain, "--source-dir", ".").stdout
+    assert theirs.split("\n\n", 1)[1] == perch("annotate", *plain).stdout.split("\n\n", 1)[1]
+
+
 def test_without_objdump_the_lines_and_offsets_remain():
     burn = annotation("-i", recording("split"), "--objdump", "./absent")
     assert "cannot run ./absent" in burn["warnings"][0] and burn["lines"][0]["text"]

@@ -69,6 +69,16 @@ def test_flame_graph(terminal):
     terminal.shows(r"^▏all *\n▏memcpy {45}▏parse")
 
 
+def test_the_end_of_the_flame_graph_is_no_sliver():
+    write_script([("p", 1, 1, 0, 1000, "main;hot"), ("p", 1, 1, 0, 1, "main;hot;interrupt")])
+    with perch_in_terminal("report") as terminal:
+        terminal.shows("▸ hot")
+        terminal.press("2", "End")
+        terminal.shows(r"100\.00%  hot in")
+        terminal.press("Down")
+        terminal.shows(r"0\.10%  interrupt in")
+
+
 def test_thread_filter(terminal):
     terminal.press("t")
     terminal.shows(r"80\.00%.* shop\n +12\.00%.* 10 +11  packer")
