@@ -98,6 +98,19 @@ def test_the_view_is_live_and_quitting_ends_the_command():
         os.kill(int(Path("program.pid").read_text()), 0)
 
 
+def test_the_walk_through():
+    Path("text").write_text("\n".join(map(str, range(20000))))
+    with perch_in_terminal("top", "--", program("words.c"), redirect="<text") as terminal:
+        terminal.shows(r"\[ended\](.|\n)*Object *\n.*▸ find \(inlined\)")
+        terminal.press("a")
+        terminal.shows(r"%.* 25 │ +while \(word &&")
+        terminal.press("Right")
+        terminal.shows(r"25 │ && \(word")
+        terminal.press("q")
+        assert terminal.status() == 0
+        terminal.shows("^20000 words")
+
+
 def test_the_view_outlasts_the_command():
     with perch_in_terminal("top", "sh", "-c", f"{program()} split 0.2; exit 7") as terminal:
         terminal.shows(r"\[ended\](.|\n)*▸ burn")
