@@ -234,5 +234,11 @@ struct tree sheet_tree(const struct sheet *sheet, const struct row *row, enum di
 		.takes = is_in_row,
 		.context = &(struct row_in_sheet){sheet, row},
 	};
+	/* Where a row is all of its function, the root alone tells its stacks, and much faster. */
+	uint64_t finer_keys = sheet->table_options.keys & ~(BIT(SORT_FUNCTION) | BIT(SORT_OBJECT));
+	if (options.rooted && !finer_keys && sheet->options->totals != TOTALS_HIDDEN) {
+		options.takes = is_chosen_task;
+		options.context = &sheet->options->rows;
+	}
 	return tree_build(sheet->profile, &options);
 }
