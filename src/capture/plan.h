@@ -11,6 +11,7 @@ enum { DEFAULT_FREQUENCY = 999, MIN_STACK_COPY = 8192, MAX_STACK_COPY = 65528 };
 struct wishes {
 	request_list events;
 	uint64_t frequency, period; /* a period that is not 0 wins */
+	bool is_max_frequency; /* it is the kernel's limit, which the user has yet to be told */
 	enum call_graph call_graph;
 	uint32_t stack_size; /* 0 leaves it to perch */
 	uint64_t ring_size;  /* in bytes; 0 leaves it to perch */

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/escape.h"
-#include "base/units.h"
+
 #include "capture/machine.h"
 
 static bool add_events(void *field, const char *value, struct error *err)
@@ -33,14 +33,11 @@ bool set_frequency(void *field, const char *value, struct error *err)
 	struct wishes *wishes = field;
 	if (wishes->period)
 		return fail(err, "a rate and a period (-c) exclude each other");
-	if (strcasecmp(value, "max") != 0)
+	wishes->is_max_frequency = strcasecmp(value, "max") == 0;
+	if (!wishes->is_max_frequency)
 		return parse_unsigned(value, 1, INT32_MAX, &wishes->frequency, err) ||
 		       advise(err, "give samples per second, such as 999, or max");
-	if (!machine_max_rate(&wishes->frequency, err))
-		return false;
-	note(stderr, "info", "Using a maximum frequency rate of %s Hz",
-	     grouped(wishes->frequency).text);
-	return true;
+	return machine_max_rate(&wishes->frequency, err);
 }
 
 static bool set_period(void *field, const char *value, struct error *err)

@@ -264,6 +264,9 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	    !run_prepare(&recorder->run, &options->target, options->program, &streams, err))
 		return false;
 
+	if (options->wishes.is_max_frequency)
+		note(options->notes, "info", "Using a maximum frequency rate of %s Hz",
+		     grouped(options->wishes.frequency).text);
 	struct sampler_options sampling = {&options->wishes, &options->target,
 					   arch_native()->sampled, options->delay > 0};
 	recorder->sampler = sampler_open(&sampling, err);

@@ -160,7 +160,7 @@ def test_a_duration_stops_the_sampling_and_not_the_program():
 
 
 def test_quiet_is_silent():
-    assert perch("record", "-q", "true", as_nobody=True).stderr == ""
+    assert perch("record", "-Fmax", "-q", "true", as_nobody=True).stderr == ""
 
 
 def test_an_earlier_recording_is_kept():
