@@ -167,6 +167,31 @@ enum join_verdict seam_judge(const struct seam *seam, uint64_t time, uint64_t no
 										      : JOIN_LATER;
 }
 
+void joiner_sweep(struct joiner *joiner, const struct tasks *tasks, uint64_t now)
+{
+	if (now - joiner->last_sweep < SECOND)
+		return;
+	joiner->last_sweep = now;
+	struct map kept = {0}, latest = {0};
+	map_for_each (entry, &joiner->seams) {
+		struct seam *seam = entry->value.pointer;
+		uint32_t tid = (uint32_t)seam->tid;
+		if (!seam->is_watched && now - seam->last_sample > LONGEST_WAIT &&
+		    !map_get(&tasks->threads, tid, 0).pointer) {
+			rule_out(seam);
+			free(seam);
+			continue;
+		}
+		map_slot(&kept, entry->a, entry->b)->pointer = seam;
+		if (map_get(&joiner->latest, tid, 0).pointer == seam)
+			map_slot(&latest, tid, 0)->pointer = seam;
+	}
+	SWAP(joiner->seams, kept);
+	SWAP(joiner->latest, latest);
+	map_release(&kept);
+	map_release(&latest);
+}
+
 void joiner_release(struct joiner *joiner)
 {
 	map_for_each (entry, &joiner->seams) {

@@ -17,7 +17,7 @@ struct seam {
 
 	uint64_t last_sample;
 	VEC(uint64_t)
-		reads; /* the times of those that agreed, and that no sample has followed yet */
+	reads; /* the times of those that agreed, and that no sample has followed yet */
 	uint32_t agreements;
 	uint64_t last_agreed;
 	uint64_t doubted_from, doubted_to; /* then, a read found other frames or none */
@@ -29,12 +29,13 @@ struct joiner {
 	struct map seams;
 	struct map latest; /* by thread id: the seam of its latest sample, if that had one */
 	VEC(struct seam *) watched;
+	uint64_t last_sweep;
 	step_list scratch;
 	int refusal; /* the errno, if the kernel would not let a stack be read */
 };
 
 /* Call it for every sample, after walker_walk(). Returns the seam at which the stack ended, which
- * lasts as long as the joiner, or NULL if there is nothing to wait for. */
+ * lasts until joiner_sweep(), or NULL if there is nothing to wait for. */
 struct seam *joiner_note(struct joiner *joiner, const struct walker *walker,
 			 const struct thread *thread, uint64_t time);
 
@@ -46,5 +47,9 @@ enum join_verdict { JOIN_LATER, JOIN_NOW, JOIN_NEVER };
 
 /* Whether the tail belongs to the sample of `time`, given the samples up to `now`. */
 enum join_verdict seam_judge(const struct seam *seam, uint64_t time, uint64_t now);
+
+/* Frees the seams of threads that have ended. Call it only when every sample that seam_judge() can
+ * decide at `now` has been passed on. */
+void joiner_sweep(struct joiner *joiner, const struct tasks *tasks, uint64_t now);
 
 void joiner_release(struct joiner *joiner);

@@ -211,6 +211,7 @@ void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *o
 	}
 	tracer->wanted_interval = joiner_read(&tracer->joiner, &tracer->walker);
 	send_settled(tracer, now, out);
+	joiner_sweep(&tracer->joiner, &tracer->tasks, tracer->last_time);
 }
 
 void tracer_release(struct tracer *tracer)
