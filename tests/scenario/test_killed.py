@@ -1,0 +1,129 @@
+"""What is left after kill -9."""
+
+import itertools
+import os
+import random
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from faults import EVERY_FAULT, OWN_STATUS, check, faults_program, is_stopped, perf_touches, touches
+from harness import PERCH, RIGS, machine_lacks, perch, perf, program, started, wait_until
+
+FOR_EVER = 10**6  # beats
+
+
+@dataclass(frozen=True)
+class Moment:
+    compressed: bool
+    seconds: float = 0  # after the first beat, unless it is...
+    write: int = 0  # ...in the middle of this write
+    share_written: float = 0
+
+
+def seeded_moment(seed):
+    chance = random.Random(seed)
+    compressed = seed % 2 == 1
+    if seed % 3:
+        return Moment(compressed, seconds=chance.uniform(0, 2.5))
+    return Moment(compressed, write=chance.randint(3, 14), share_written=chance.random())
+
+
+def stopper(moment):
+    return {
+        "LD_PRELOAD": str(program(RIGS / "stop_at_write.c", "-shared", "-fPIC")),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        "STOP_AT_WRITE": f"{moment.write} {moment.share_written}",
+    }
+
+
+def seconds_held_up(pid):
+    """How long its threads have run or waited for a CPU. A loaded machine adds that to any lag."""
+    threads = [path.read_text().split() for path in Path(f"/proc/{pid}/task").glob("*/schedstat")]
+    return sum(int(running) + int(waiting) for running, waiting, _ in threads) / 1e9
+
+
+def kill_at(moment, folder, beats=FOR_EVER):
+    """Returns the time up to which no sample may be missing, or None if perch ended first."""
+    log, stop = folder / "beats", folder / "stopped-at"
+    flags = [*EVERY_FAULT, "-m", "64", *(["-z"] if moment.compressed else [])]
+    command = [PERCH, "record", *flags, "./faults", beats]
+    options = dict(cwd=folder, env=stopper(moment))
+    with open(log, "w") as out, started(*command, stdout=out, **options) as process:
+        if moment.write:
+            wait_until(lambda: stop.exists() or process.poll() is not None)
+        else:
+            wait_until(lambda: log.stat().st_size)
+            time.sleep(moment.seconds)
+            stop.write_text(str(time.monotonic()))
+            process.send_signal(signal.SIGSTOP)
+        if process.returncode is not None:
+            assert process.returncode == OWN_STATUS
+            return None
+        wait_until(lambda: is_stopped(process.pid))
+        safe = float(stop.read_text()) - 1 - seconds_held_up(process.pid)
+        process.kill()
+        assert process.wait() == -signal.SIGKILL
+        return safe
+
+
+def survivors(moment, folder, beats=FOR_EVER):
+    """Kills a recording and checks its file. Returns how many beats it has, and must have."""
+    folder.mkdir()
+    os.link(faults_program(), folder / "faults")
+    safe = kill_at(moment, folder, beats)
+    if safe is None:
+        return None
+    due = sum(float(beat) < safe for beat in (folder / "beats").read_text().split())
+    data = folder / "perf.data"
+    if not data.exists():  # it gets its name just after the program has started
+        assert not due, moment
+        return 0, 0
+
+    by_perf = perf_touches(data)
+    (folder / "faults").unlink()  # so the names can only come from the recording
+    assert touches(data) == by_perf >= due, moment
+    return by_perf, due
+
+
+@pytest.fixture(autouse=True)
+def needs():
+    if not Path("/proc/self/schedstat").exists():
+        machine_lacks("/proc/PID/schedstat")
+    perf("--version")
+
+
+@pytest.mark.slow
+def test_all_but_the_last_second_is_there_at_200_moments(folder):
+    with ThreadPoolExecutor(25) as pool:
+        counts = list(
+            pool.map(lambda seed: survivors(seeded_moment(seed), folder / str(seed)), range(200))
+        )
+    assert all(counts)
+    assert any(kept for kept, _ in counts)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_the_file_is_whole_at_each_write_up_to_the_last(folder, compressed):
+    kept = []
+    for write in itertools.count(1):
+        moment = Moment(compressed, write=write, share_written=0.5)
+        if not (counts := survivors(moment, folder / str(write), beats=3)):
+            break
+        kept.append(counts[0])
+    assert len(kept) >= 8
+    assert kept[-1] == 3
+
+    unfinished = folder / str(len(kept) - 2) / "perf.data"
+    assert check(unfinished)["cut_short"]
+    assert "never finished" in perch("script", "-i", unfinished).stderr
+
+
+def test_an_earlier_recording_outlives_a_kill_at_the_start(folder):
+    Path("perf.data").write_text("earlier")
+    os.link(faults_program(), "faults")
+    assert kill_at(Moment(False, write=2), folder)
+    assert Path("perf.data").read_text() == "earlier"
