@@ -237,14 +237,15 @@ static bool stat_program(struct session *session, struct error *err)
 	const struct settings *settings = session->settings;
 	if (!check_settings(settings, session->program, err))
 		return advise(err, "see perch stat --help");
-	SCOPED(stream) FILE *file = NULL;
-	if (!settings->output)
-		session->stream = stderr;
-	else if (text_is(settings->output, "-"))
-		session->stream = stdout;
-	else if (!(session->stream = file =
-			   fopen(settings->output, settings->appends ? "ae" : "we")))
-		return fail_errno(err, "cannot write to %s", settings->output);
+	const char *path = settings->output;
+	if (!path || text_is(path, "-")) {
+		session->stream = path ? stdout : stderr;
+		return count_and_print(session, err);
+	}
+	SCOPED(stream) FILE *file = fopen(path, settings->appends ? "ae" : "we");
+	if (!file)
+		return fail_errno(err, "cannot write to %s", path);
+	session->stream = file;
 	return count_and_print(session, err);
 }
 

@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from harness import wait_until
 from known import BURN_LOOP, recording, write_script
 from terminal import perch_in_terminal
 
@@ -26,7 +27,7 @@ def test_one_key_leads_to_the_hot_line():
         terminal.shows(r"▸ burn")
         terminal.press("a")
         terminal.shows(r"x \^= x >> 7;")
-        chosen = re.findall(r"48;5;25m.* (\d+) │", terminal.screen("-e"))
+        chosen = wait_until(lambda: re.findall(r"48;5;25m.* (\d+) │", terminal.screen("-e")))
         assert len(chosen) == 1 and int(chosen[0]) in BURN_LOOP
         terminal.press("d")
         terminal.shows(r"Address +burn(.|\n)*│ ret")

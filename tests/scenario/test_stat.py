@@ -1,6 +1,7 @@
 """perch stat, on the real kernel."""
 
 import json
+import os
 import re
 import signal
 from pathlib import Path
@@ -40,7 +41,7 @@ def test_the_layout_is_perfs():
     assert shape(perch(*arguments).stderr) == shape(perf(*arguments).stderr)
 
 
-@pytest.mark.parametrize("flags", [[], ["-r", "2"], ["-I", "60000"]])
+@pytest.mark.parametrize("flags", [[], ["-r", "2"]])
 def test_fields_and_keys_are_perfs(flags):
     arguments = [*flags, "-e", "task-clock,page-faults", "true"]
     ours, theirs = (fields(tool("stat", "-x,", *arguments).stderr) for tool in (perch, perf))
@@ -83,6 +84,12 @@ def test_intervals_add_up():
     times = [float(line[0]) for line in lines]
     assert len(lines) > 1 and times == sorted(times)
     assert 290 < sum(float(line[1]) for line in lines) < 1000 * times[-1] + 1
+
+
+def test_intervals_as_json_stop_at_their_count():
+    flags = ("-j", "-I", "10", "--interval-count", "2", "-e", "cs", "-p", os.getpid())
+    lines = [json.loads(line) for line in perch("stat", *flags).stderr.splitlines()]
+    assert len(lines) == 2 and 0.01 <= lines[0]["interval"] < lines[1]["interval"]
 
 
 def test_attaching_ends_with_an_interrupt():

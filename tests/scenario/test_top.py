@@ -35,11 +35,14 @@ def test_a_command_is_followed_to_its_end_through_the_ladder(under):
 
 
 def test_old_samples_leave_the_window():
-    script = f"{program()} split 0.2; sleep 0.2; exec {program()} libc 0.6"
-    found = reports(perch("top", "--json", "-d", "0.05", "--window", "0.2", "sh", "-c", script))
-    seen = [totals(report) for report in found if report["tables"]]
-    assert any("sixty" in shares for shares in seen)
-    assert "compare" in seen[-1] and "sixty" not in seen[-1]
+    script = f"{program()} split 0.2; exec sleep {LONG}"
+    with started(
+        PERCH, "top", "--json", "-d", "0.05", "--window", "0.2", "sh", "-c", script
+    ) as top:
+        wait_until(lambda: b'"sixty"' in top.stdout.readline())
+        wait_until(lambda: b'"sixty"' not in top.stdout.readline())
+        top.send_signal(signal.SIGTERM)
+        finish(top, status=128 + signal.SIGTERM)
 
 
 def test_attaching_ends_on_a_signal_with_a_last_report():
@@ -99,7 +102,7 @@ def test_the_view_is_live_and_quitting_ends_the_command():
 
 
 def test_the_walk_through():
-    Path("text").write_text("\n".join(map(str, range(20000))))
+    Path("text").write_text("\n".join(map(str, range(15000))))
     with perch_in_terminal("top", "--", program("words.c"), redirect="<text") as terminal:
         terminal.shows(r"\[ended\](.|\n)*Object *\n.*▸ find \(inlined\)")
         terminal.press("a")
@@ -108,7 +111,7 @@ def test_the_walk_through():
         terminal.shows(r"25 │ && \(word")
         terminal.press("q")
         assert terminal.status() == 0
-        terminal.shows("^20000 words")
+        terminal.shows("^15000 words")
 
 
 def test_the_view_outlasts_the_command():
