@@ -1,11 +1,13 @@
 """Recording CPython at 999 Hz with DWARF stacks, and reporting on it."""
 
 import os
+import select
 import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import dropwhile
+from pathlib import Path
 from typing import Any
 
 from bench.rows import Row, count, seconds, share, size
@@ -32,24 +34,27 @@ def cpu_time_of(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2)
 
 
+def wait_for_child_of(pid: int) -> None:
+    child = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0]
+    with open(os.pidfd_open(int(child))) as exited:
+        select.select([exited], [], [])
+
+
 def record(bench: Bench, trial: Trial, recorder: list[Word]) -> Recording:
-    # Only the program holds the FIFO open, so the FIFO's end is the program's.
-    os.mkfifo(trial.folder / "alive")
-    command = [*recorder, "--", "sh", "-c", 'exec "$@" 3>alive', "sh", *bench.interpreter]
+    command = [*recorder, "--", *bench.interpreter]
     with subprocess.Popen(
         command, cwd=trial.folder, env=trial.environment, stderr=subprocess.PIPE
-    ) as process, open(os.open(trial.folder / "alive", os.O_RDONLY | os.O_NONBLOCK)) as alive:
+    ) as process:
         time.sleep(WARM_UP * bench.seconds)
+        if process.poll() is not None:
+            raise subprocess.CalledProcessError(process.returncode, command, *process.communicate())
         warm, cpu_when_warm = time.monotonic(), cpu_time_of(process.pid)
-        os.set_blocking(alive.fileno(), True)
-        alive.read()
+        wait_for_child_of(process.pid)
         exited, cpu = time.monotonic(), cpu_time_of(process.pid) - cpu_when_warm
-        errors = process.communicate()[1]
+        output = process.communicate()
         wind_down = time.monotonic() - exited
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command, stderr=errors)
-    if exited - warm < WARM_UP * bench.seconds:
-        raise RuntimeError(f"{recorder[0]} had not started the program when the warm-up ended")
+        raise subprocess.CalledProcessError(process.returncode, command, *output)
     return Recording(wind_down, exited - warm, cpu)
 
 

@@ -113,6 +113,7 @@ bool sides_add(struct sides *sides, enum side side, struct profile *profile,
 		sides->empty_path = profile_text(&sides->both.merged, options->path);
 	sides->timed_period += time > 0 ? period : 0;
 	sides->time += time;
+	sides->both.merged.provenance.lost += profile->provenance.lost;
 	sides->both.rename = put_stable_name;
 	differential_add(&sides->both, side, profile, index);
 	return true;

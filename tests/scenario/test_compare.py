@@ -118,7 +118,7 @@ def test_runs_take_turns_and_can_be_kept():
 
 
 def test_the_gate_on_time():
-    flags = ["--call-graph=dwarf", "--runs=2", "--fail-above=10", "--keep=kept", "--json=out.json"]
+    flags = ["--call-graph=dwarf", "--fail-above=10", "--keep=kept", "--json=out.json"]
     result = compare(*flags, work(rounds=600), work(400, rounds=600), status=1)
     assert "PASS dwarf" in result.stdout and "regressed" in result.stdout
     found = json.loads(Path("out.json").read_text())["modes"][0]["diff"]["regressions"]
