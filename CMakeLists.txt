@@ -16,7 +16,7 @@ endif()
 
 find_package(Threads REQUIRED)
 set(libraries Threads::Threads m)
-foreach(name dw elf iberty zstd deflate z)
+foreach(name dw elf iberty zstd deflate lzma z)
   find_library(${name}_library ${name} REQUIRED)
   list(APPEND libraries ${${name}_library})
 endforeach()

@@ -13,6 +13,7 @@ enum { MOST_HOSTS = 8 };
 
 struct binary {
 	struct object_set objects;
+	struct object *object;
 	const struct image *image; /* NULL if there is none to trust */
 	struct image *debug_file;
 	struct symtab symtab;
@@ -41,7 +42,8 @@ static bool find_image(struct binary *binary, const struct profile_object *objec
 		return fail(err, "%s is not in a file",
 			    object->kind == CODE_KERNEL ? "the kernel's code" : "this code");
 	struct object_identity identity = {OBJECT_USER, object->path, object->build_id};
-	const struct image *image = object_image(object_set_get(&binary->objects, &identity));
+	binary->object = object_set_get(&binary->objects, &identity);
+	const struct image *image = object_image(binary->object);
 	if (!image && access(object->path, R_OK) != 0)
 		return fail_errno(err, "the binary is missing: %s", object->path);
 	/* Without a build id, only its age speaks for a file. */
@@ -52,13 +54,13 @@ static bool find_image(struct binary *binary, const struct profile_object *objec
 	return true;
 }
 
-static void read_names(struct binary *binary, const char *path)
+static void read_names(struct binary *binary)
 {
-	binary->debug_file = debug_file_open(binary->image, path);
+	binary->debug_file = debug_file_open(binary->object);
 	symtab_load(&binary->symtab, binary->image, binary->debug_file);
-	binary->debug_info = debug_info_open(binary->image);
+	binary->debug_info = debug_info_open(binary->image, &binary->objects.search);
 	if (!binary->debug_info && binary->debug_file)
-		binary->debug_info = debug_info_open(binary->debug_file);
+		binary->debug_info = debug_info_open(binary->debug_file, &binary->objects.search);
 }
 
 static bool is_named(const char *mangled, const char *name)
@@ -198,7 +200,7 @@ time_t annotate_code(struct annotation *annotation, const struct profile *profil
 	if (options->no_instructions)
 		return built_at;
 	if (readable)
-		read_names(&binary, object->path);
+		read_names(&binary);
 
 	SCOPED(vec) host_list hosts = hosts_of(sites);
 	for (size_t i = 0; i < hosts.count; i++) {

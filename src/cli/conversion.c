@@ -119,8 +119,10 @@ bool convert(const struct conversion *conversion, struct error *err)
 	struct profile profile = {.keeps_timeline = conversion->format->wants_timeline};
 	struct subject subject = {&profile, .weight = conversion->weight};
 	SCOPED(output) struct output output = {0};
-	if (!check_destination(conversion, err) ||
-	    !profile_load(&profile, &conversion->input, err) ||
+	struct load_options input = conversion->input;
+	if (conversion->format->tells_all && input.view == VIEW_CPU)
+		input.view = VIEW_BOTH;
+	if (!check_destination(conversion, err) || !profile_load(&profile, &input, err) ||
 	    !choose_event(&subject, conversion, err) ||
 	    !output_open(&output, conversion->output, conversion->mode, err))
 		return false;

@@ -20,6 +20,26 @@ const struct flag input_flags[] = {
 	 FIELD(path)},
 	{'f', "force", NULL, "use the binaries here even if they may not be the recorded ones",
 	 set_true, FIELD(trusts_paths)},
+	{0, "symfs", "DIR", "look for binaries and debug files under DIR", set_text, FIELD(symfs)},
+	{0},
+};
+
+static bool set_view(void *field, const char *value, struct error *err)
+{
+	static const char *const names[] = {
+		[VIEW_CPU] = "cpu", [VIEW_OFF_CPU] = "off-cpu", [VIEW_WALL] = "wall"};
+	for (enum time_view view = VIEW_CPU; view < COUNT_OF(names); view++) {
+		if (strcasecmp(value, names[view]) == 0) {
+			*(enum time_view *)field = view;
+			return true;
+		}
+	}
+	return fail(err, "'%s' is not cpu, off-cpu or wall", value);
+}
+
+const struct flag time_view_flags[] = {
+	{0, "view", "cpu|off-cpu|wall", "which time, if recorded with --off-cpu (cpu)", set_view,
+	 FIELD(view)},
 	{0},
 };
 

@@ -6,6 +6,7 @@
 
 #define DEFAULT_INPUT ((struct load_options){.path = DEFAULT_FILE, .notes = stderr})
 
-extern const struct flag input_flags[];	 /* -i */
-extern const struct flag naming_flags[]; /* --no-inline, --no-demangle */
-extern const struct flag filter_flags[]; /* --comms, --pid, --time and the rest */
+extern const struct flag input_flags[];	    /* -i */
+extern const struct flag time_view_flags[]; /* --view */
+extern const struct flag naming_flags[];    /* --no-inline, --no-demangle */
+extern const struct flag filter_flags[];    /* --comms, --pid, --time and the rest */

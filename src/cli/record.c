@@ -45,6 +45,8 @@ static const struct flag timing_flags[] = {
 	 FIELD(recording.duration)},
 	{0, "control", "SPEC", "obey enable, disable, stop, ping: fifo:CTL[,ACK] or fd:N[,N]",
 	 set_text, FIELD(recording.control)},
+	{0, "off-cpu", NULL, "also record where threads wait, and for how long", set_true,
+	 FIELD(recording.off_cpu)},
 	{0},
 };
 
@@ -98,6 +100,13 @@ static void print_summary(const struct record_options *options, const struct rec
 			      human_time((uint64_t)result->cpu_time).text);
 	if (line.size)
 		note(stderr, "perch", "%s", buffer_text(&line));
+	if (options->off_cpu)
+		note(stderr, "perch",
+		     "%s off the CPU, %s with whole stacks; see it with --view off-cpu",
+		     human_time(result->waited).text,
+		     percentage(share_of(result->waited_whole, result->waited)).text);
+	vec_for_each (advice, &result->advice)
+		note(stderr, "hint", "%s", *advice);
 
 	line.size = 0;
 	if (text_is(options->path, "-")) {

@@ -37,7 +37,8 @@ static const struct flag tree_flags[] = {
 
 static const struct flag output_flags[] = {
 	{0, "stdio", NULL, "print text, even on a terminal", set_true, FIELD(as_text)},
-	{0, "tui", NULL, "be interactive, or fail (the default on a terminal)", set_true, FIELD(as_screen)},
+	{0, "tui", NULL, "be interactive, or fail (the default on a terminal)", set_true,
+	 FIELD(as_screen)},
 	{0, "json", NULL, "print JSON, with every row", set_true, FIELD(as_json)},
 	{'q', "quiet", NULL, "print every row and nothing else", set_true, FIELD(layout.quiet)},
 	{'t', "field-separator", "TEXT", "put this between columns, without padding", set_text,
@@ -60,7 +61,8 @@ static void explain_emptiness(const struct profile *profile, const struct load_o
 {
 	if (profile->buckets.count)
 		return;
-	bool hid_some = input->filter.from_time || input->filter.to_time || input->filter.cpus.count;
+	bool hid_some =
+		input->filter.from_time || input->filter.to_time || input->filter.cpus.count;
 	vec_for_each (event, &profile->events)
 		hid_some |= event->unfiltered_period > 0;
 	if (hid_some)
@@ -138,6 +140,7 @@ const struct command report_command = {
 			{"Table", layout_flags, FIELD(layout)},
 			{"Call trees", tree_flags},
 			{"Annotating", source_flags, FIELD(sources)},
+			{"Time", time_view_flags, FIELD(input)},
 			{"Names", naming_flags, FIELD(input)},
 			{"Filters", filter_flags, FIELD(input)},
 			{0},

@@ -72,6 +72,7 @@ const struct command view_command = {
 			{"Input", input_flags, FIELD(input)},
 			{"Output", output_flags},
 			{"What to show", subject_flags},
+			{"Time", time_view_flags, FIELD(input)},
 			{"Names", naming_flags, FIELD(input)},
 			{"Filters", filter_flags, FIELD(input)},
 			{0},

@@ -1,10 +1,12 @@
 #include "object/debug_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <lzma.h>
 #include <zlib.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "object/debuginfod.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -40,13 +42,20 @@ static struct image *try_path(char *path, const struct proof *proof)
 	return NULL;
 }
 
-static struct image *try_build_id(const struct proof *proof)
+static struct image *try_build_id(const struct search *search, const struct proof *proof)
 {
 	if (!proof->build_id.size)
 		return NULL;
 	struct build_id_text hex = build_id_text(&proof->build_id);
-	return try_path(text_format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2),
+	return try_path(text_format("%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", search_root(search),
+				    hex.text, hex.text + 2),
 			proof);
+}
+
+static struct image *try_server(struct search *search, const struct proof *proof, const char *path)
+{
+	char *fetched = debuginfod_fetch(search, &proof->build_id, path_base(path));
+	return fetched ? try_path(fetched, proof) : NULL;
 }
 
 /* `name`, in the `subdirectory` of the directory that holds `path`, under `root`. */
@@ -57,23 +66,35 @@ static char *path_beside(const char *root, const char *path, const char *subdire
 			   name);
 }
 
-struct image *debug_file_open(const struct image *image, const char *path)
+struct image *debug_file_open(const struct object *object)
 {
-	static const struct {
-		const char *root, *subdirectory;
-	} places[] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
+	const struct image *image = object->image;
+	SCOPED(heap) char *debug_root = text_format("%s" DEBUG_ROOT, search_root(object->search));
+	const struct {
+		const char *root, *path, *subdirectory;
+	} places[] = {{"", image->path, ""},
+		      {"", image->path, ".debug/"},
+		      {search_root(object->search), object->identity.path, ""},
+		      {debug_root, object->identity.path, ""}};
 
 	struct proof proof = {.build_id = image->build_id};
-	struct image *found = try_build_id(&proof);
+	struct image *found = try_build_id(object->search, &proof);
 	SCOPED(elf) Elf *elf = found ? NULL : image_elf(image);
 	const char *name = elf ? dwelf_elf_gnu_debuglink(elf, &proof.checksum) : NULL;
 	for (size_t i = 0; name && !found && i < COUNT_OF(places); i++)
-		found = try_path(path_beside(places[i].root, path, places[i].subdirectory, name),
-				 &proof);
+		found = try_path(
+			path_beside(places[i].root, places[i].path, places[i].subdirectory, name),
+			&proof);
 	return found;
 }
 
-struct image *debug_file_open_shared(const struct image *image, bool *needed)
+struct image *debug_file_download(const struct object *object)
+{
+	struct proof proof = {.build_id = object->image->build_id};
+	return try_server(object->search, &proof, object->identity.path);
+}
+
+struct image *debug_file_open_shared(const struct image *image, struct search *search, bool *needed)
 {
 	SCOPED(elf) Elf *elf = image_elf(image);
 	GElf_Shdr header;
@@ -90,9 +111,31 @@ struct image *debug_file_open_shared(const struct image *image, bool *needed)
 	if (!proof.build_id.size)
 		return NULL;
 
-	struct image *found = try_build_id(&proof);
-	if (found)
-		return found;
 	SCOPED(heap) char *real = realpath(image->path, NULL);
-	return try_path(path_beside("", name[0] == '/' || !real ? "" : real, "", name), &proof);
+	bool is_absolute = name[0] == '/' || !real;
+	return try_build_id(search, &proof) ?: try_path(path_beside(is_absolute ? search_root(search) : "", is_absolute ? "" : real, "", name), &proof) ?: try_server(search, &proof, name);
+}
+
+struct image *debug_file_open_embedded(const struct image *image)
+{
+	enum { STEP = 256 << 10, MAX_SIZE = 256 << 20 };
+	SCOPED(elf) Elf *elf = image_elf(image);
+	GElf_Shdr header;
+	Elf_Scn *section = elf ? section_find(elf, ".gnu_debugdata", &header) : NULL;
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	lzma_stream stream = LZMA_STREAM_INIT;
+	if (!data || lzma_stream_decoder(&stream, MAX_SIZE, 0) != LZMA_OK)
+		return NULL;
+
+	struct buffer plain = {0};
+	stream.next_in = data->d_buf;
+	stream.avail_in = data->d_size;
+	lzma_ret result = LZMA_OK;
+	for (; result == LZMA_OK && plain.size < MAX_SIZE; plain.size = stream.total_out) {
+		stream.next_out = buffer_room(&plain, stream.avail_out = STEP);
+		result = lzma_code(&stream, LZMA_FINISH);
+	}
+	lzma_end(&stream);
+	return image_from_memory(image->path, plain.data,
+				 result == LZMA_STREAM_END ? plain.size : 0);
 }

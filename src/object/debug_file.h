@@ -3,10 +3,17 @@
 
 #include "object/object.h"
 
-/* The separate debug file of `image`, which was mapped from `path`: by build id, then by
- * .gnu_debuglink. NULL if there is none that provably belongs to it. */
-struct image *debug_file_open(const struct image *image, const char *path);
+/* The separate debug file of an object that has its image: by build id, then by .gnu_debuglink.
+ * NULL if there is none that provably belongs to it. */
+struct image *debug_file_open(const struct object *object);
+
+/* The same from debuginfod, if the object's search allows it. */
+struct image *debug_file_download(const struct object *object);
 
 /* The file that dwz moved the shared part of `image`'s DWARF into. Sets `needed` if there should be
  * one, found or not. */
-struct image *debug_file_open_shared(const struct image *image, bool *needed);
+struct image *debug_file_open_shared(const struct image *image, struct search *search,
+				     bool *needed);
+
+/* MiniDebugInfo: a compressed file inside `image`, with the symbols that .dynsym lacks; or NULL. */
+struct image *debug_file_open_embedded(const struct image *image);

@@ -34,6 +34,10 @@ static bool read_headers(struct image *image)
 	image->machine = header.e_machine;
 	image->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
 	image->entry = header.e_entry;
+	uint64_t file_size = (uint64_t)image->status.st_size;
+	image->is_truncated =
+		header.e_shoff > file_size ||
+		(uint64_t)header.e_shnum * header.e_shentsize > file_size - header.e_shoff;
 
 	GElf_Phdr segment;
 	for (int i = 0; i < header.e_phnum && gelf_getphdr(elf, i, &segment); i++)
@@ -68,20 +72,21 @@ struct image *image_open(const char *path)
 	return finish_opening(image);
 }
 
+struct image *image_from_memory(const char *name, void *bytes, size_t size)
+{
+	struct image *image = NEW(struct image);
+	*image = (struct image){
+		.path = text_copy(name), .fd = -1, .memory = bytes, .status.st_size = (off_t)size};
+	return finish_opening(image);
+}
+
 struct image *image_open_vdso(void)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	if (!header)
 		return NULL;
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-	struct image *image = NEW(struct image);
-	*image = (struct image){
-		.path = text_copy("[vdso]"),
-		.fd = -1,
-		.memory = memcpy(allocate(size, 1), header, size),
-		.status.st_size = (off_t)size,
-	};
-	return finish_opening(image);
+	return image_from_memory("[vdso]", memcpy(allocate(size, 1), header, size), size);
 }
 
 void image_free(struct image *image)

@@ -21,6 +21,7 @@ struct image {
 	struct stat status; /* when it was opened; only the size for an image in memory */
 	uint16_t machine;
 	bool is_64_bit;
+	bool is_truncated; /* its section headers are lost */
 	uint64_t entry;
 	struct build_id build_id;
 	VEC(struct segment) segments;
@@ -28,6 +29,8 @@ struct image {
 
 /* NULL unless `path` is a regular file with ELF in this machine's byte order. */
 struct image *image_open(const char *path);
+/* Takes over `bytes`. NULL unless they are ELF. */
+struct image *image_from_memory(const char *name, void *bytes, size_t size);
 /* The running kernel's vDSO, or NULL. */
 struct image *image_open_vdso(void);
 void image_free(struct image *image);

@@ -1,6 +1,6 @@
 #include "object/object.h"
 
-#include "base/buffer.h"
+#include "base/file.h"
 #include "base/parse.h"
 
 struct object *object_set_get(struct object_set *set, const struct object_identity *identity)
@@ -16,6 +16,7 @@ struct object *object_set_get(struct object_set *set, const struct object_identi
 	if (number == set->all.count) {
 		struct object *object = NEW(struct object);
 		object->number = number;
+		object->search = &set->search;
 		object->identity = *identity;
 		object->identity.path = set->keys.values.items[number].bytes;
 		object->identity.inode = inode;
@@ -50,15 +51,29 @@ static struct image *if_same_build(struct image *image, const struct build_id *w
 	return NULL;
 }
 
-static struct image *search(const struct object_identity *identity)
+/* Under a root, a file may also lie at the top, as in a folder of collected binaries. */
+static struct image *open_under_root(const struct object *object)
 {
+	const struct object_identity *identity = &object->identity;
+	SCOPED(heap) char *path = text_format("%s%s", search_root(object->search), identity->path);
+	struct image *image = if_same_build(image_open(path), &identity->build_id);
+	if (image || !object->search->root || !identity->build_id.size)
+		return image;
+	SCOPED(heap)
+	char *flat = text_format("%s/%s", object->search->root, path_base(identity->path));
+	return if_same_build(image_open(flat), &identity->build_id);
+}
+
+static struct image *search(const struct object *object)
+{
+	const struct object_identity *identity = &object->identity;
 	bool is_vdso = text_is(identity->path, "[vdso]");
 	if (identity->kind != OBJECT_USER || (!is_vdso && identity->path[0] != '/'))
 		return NULL;
 
 	const struct build_id *id = &identity->build_id;
 	struct image *image =
-		if_same_build(is_vdso ? image_open_vdso() : image_open(identity->path), id);
+		is_vdso ? if_same_build(image_open_vdso(), id) : open_under_root(object);
 	const char *home = getenv("HOME");
 	if (image || !id->size || !home)
 		return image;
@@ -73,6 +88,6 @@ static struct image *search(const struct object_identity *identity)
 const struct image *object_image(struct object *object)
 {
 	if (!object->searched)
-		object_adopt(object, search(&object->identity));
+		object_adopt(object, search(object));
 	return object->image;
 }

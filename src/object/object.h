@@ -18,15 +18,26 @@ struct object_identity {
 	uint64_t inode;
 };
 
+/* Where files are looked for. Zero is valid. */
+struct search {
+	const char *root; /* stands for / in every path; may be NULL */
+	bool may_download;
+	FILE *notes; /* for a file that cannot be used; may be NULL */
+};
+
 struct object {
 	struct object_identity identity;
 	uint32_t number; /* counts from 0, so other modules can keep their own data in an array */
 	struct image *_Atomic image;
 	bool searched;
+	struct search *search;
+	const char *_Atomic jitdump; /* for JIT code: the path of its process's, or NULL */
 };
 
-/* Zero is a valid, empty set. Objects never move, and last as long as the set. */
+/* Zero is a valid, empty set. Objects never move, and last as long as the set, which must not
+ * move either. */
 struct object_set {
+	struct search search;
 	struct interner keys;
 	VEC(struct object *) all;
 };
@@ -41,3 +52,8 @@ void object_adopt(struct object *object, struct image *image);
 /* The object's file, or NULL. Unless object_adopt() has been called, the first call looks for it at
  * its path and in perf's build-id cache, and takes only a file with the recorded build id. */
 const struct image *object_image(struct object *object);
+
+static inline const char *search_root(const struct search *search)
+{
+	return search->root ?: "";
+}

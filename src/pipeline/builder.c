@@ -1,5 +1,6 @@
 #include "pipeline/builder.h"
 
+#include "base/units.h"
 #include "event/names.h"
 
 void builder_init(struct builder *builder, struct profile *profile,
@@ -9,8 +10,10 @@ void builder_init(struct builder *builder, struct profile *profile,
 		.profile = profile,
 		.options = options,
 		.events = events,
+		.tasks.objects.search = {options->symfs, true, options->notes},
 		.symbolizer.skip_dwarf = options->no_inline && options->no_lines,
-		.stored = {profile, &builder->tasks.objects, &builder->symbolizer},
+		.stored = {profile, &builder->tasks.objects, &builder->symbolizer,
+			   options->view != VIEW_CPU},
 		.walker = {.tasks = &builder->tasks, .rules.arch = arch_native()},
 		.namer = {profile, &builder->symbolizer, options->no_inline, options->no_demangle},
 	};
@@ -56,11 +59,46 @@ bool deliver_samples(struct profile *profile, const struct load_options *options
 	return true;
 }
 
+/* The event that waits belong to, which follows the recording's own. */
+static uint16_t time_event(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	uint16_t index = (uint16_t)builder->events->all.count;
+	if (profile->events.count <= index) {
+		builder_sync_events(builder);
+		const char *name = builder->options->view == VIEW_WALL ? "wall" : "off-cpu";
+		vec_push(&profile->events,
+			 (struct profile_event){profile_text(profile, name), .counts_time = true,
+						.leader = index});
+	}
+	return index;
+}
+
+/* The nanoseconds that a sample of the CPU stands for; 0 for any other, and if there is no telling.
+ */
+static uint64_t cpu_time_of(struct builder *builder, const struct event *event, uint64_t period)
+{
+	const struct profile_event *own = &builder->profile->events.items[event->index];
+	uint64_t time = own->counts_time		      ? period
+			: own->measures_cpu && own->frequency ? SECOND / own->frequency
+							      : 0;
+	/* A second event of the kind would count the same time again. */
+	builder->clock = builder->clock ?: time ? event->index + 1 : 0;
+	return builder->clock == event->index + 1 ? time : 0;
+}
+
 static void deliver(struct builder *builder, struct profile_sample *sample,
 		    const struct event *event, uint64_t period)
 {
 	sample->key.event = (uint16_t)event->index;
 	sample->period = period;
+	if (builder->options->view == VIEW_WALL) {
+		sample->period = cpu_time_of(builder, event, period);
+		sample->key.event = time_event(builder);
+	}
+	if (builder->options->view == VIEW_OFF_CPU ||
+	    (builder->options->view == VIEW_WALL && !sample->period))
+		return;
 	if (!builder->stopped)
 		builder->stopped = !deliver_samples(builder->profile, builder->options, sample, 1);
 }
@@ -171,6 +209,28 @@ static void take_sample(struct builder *builder, const struct record *record)
 		deliver(builder, &sample, record->event, record->sample.period);
 }
 
+void builder_take_waits(struct builder *builder, uint64_t time)
+{
+	struct walker *walker = &builder->walker;
+	for (const struct wait_message *wait; (wait = stored_next_wait(&builder->stored, time));) {
+		walker->steps.count = 0;
+		vec_extend(&walker->steps, wait->depth);
+		memcpy(walker->steps.items, wait + 1, wait->depth * sizeof(struct step));
+		struct profile_thread thread = {wait->comm, wait->pid, wait->tid};
+		struct profile_sample sample = {
+			.key.stack = namer_add_stack(&builder->namer, walker, wait->time).index,
+			.key.thread = profile_add_thread(builder->profile, thread),
+			.key.cpu = -1,
+			.key.event = time_event(builder),
+			.key.end = (uint8_t)wait->end,
+			.time = MAX(wait->time, builder->profile->last_time),
+			.period = wait->period,
+		};
+		deliver_samples(builder->profile, builder->options, &sample, 1);
+		builder->has_waits = true;
+	}
+}
+
 /* perf closes a file with totals, which have no time, for the losses that the rings have mostly
  * told of already. What the hardware drops is another matter. */
 static void take_loss(struct builder *builder, const struct record *record)
@@ -206,6 +266,7 @@ void builder_take(struct builder *builder, const struct record *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
+		builder_take_waits(builder, record->time);
 		take_sample(builder, record);
 		break;
 	case PERF_RECORD_MMAP2:

@@ -17,6 +17,8 @@ struct builder {
 	struct walker walker;
 	struct namer namer;
 	struct chain_cache chains;
+	bool has_waits;
+	uint32_t clock;		  /* the event that stands for CPU time in VIEW_WALL, plus one */
 	uint64_t kernel_mappings; /* how many have been made */
 
 	VEC(uint32_t) threads; /* by serial: the profile's index plus one */
@@ -33,6 +35,9 @@ void builder_init(struct builder *builder, struct profile *profile,
 void builder_sync_events(struct builder *builder);
 
 void builder_take(struct builder *builder, const struct record *record);
+
+/* Takes in the stored waits that had ended by `time`. */
+void builder_take_waits(struct builder *builder, uint64_t time);
 
 void builder_release(struct builder *builder);
 

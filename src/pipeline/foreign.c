@@ -66,7 +66,8 @@ void foreign_prepare_mapping(struct foreign *foreign, struct record *record)
 	if (object->number < foreign->objects_judged)
 		return;
 	foreign->objects_judged = (size_t)object->number + 1;
-	if (!builder->options->trusts_paths && is_doubtful(foreign, &object->identity)) {
+	if (!builder->options->trusts_paths && !builder->options->symfs &&
+	    is_doubtful(foreign, &object->identity)) {
 		object_adopt(object, NULL);
 		vec_push(&foreign->doubted, object);
 	}

@@ -14,6 +14,7 @@ struct site {
 	bool has_start;
 	bool is_generated; /* by a runtime, whose frame pointer is always good */
 	enum frame_shape shape;
+	struct frame_layout layout;
 	uint64_t depth; /* of the instruction, from the start */
 };
 
@@ -42,17 +43,21 @@ static const struct symtab *symtab_of(struct guesser *guesser, struct object *ob
 	return *table;
 }
 
-static enum frame_shape shape_at(const struct guess *guess, uint64_t depth)
+/* For a function that starts `depth` bytes before the frame's instruction. */
+static struct site read_function(const struct guess *guess, uint64_t depth)
 {
-	const struct image *image = object_image(guess->step.object);
+	enum { LOOK_AHEAD = 16 };
+	const struct arch *arch = guess->unwinding->arch;
+	bool is_caller = guess->unwinding->has_called; /* its address is inside an instruction */
 	uint8_t code[MAX_CODE];
-	size_t size = MIN(depth + 4, sizeof code);
-	if (!image_read(image, code, size, guess->step.offset - depth))
-		return FRAME_UNKNOWN;
-	/* A caller's address is in the middle of an instruction. */
-	return guess->unwinding->has_called
-		       ? guess->unwinding->arch->frame_shape(code, MIN(depth, size), SIZE_MAX)
-		       : guess->unwinding->arch->frame_shape(code, size, depth);
+	size_t size = MIN(depth + (is_caller ? 0 : LOOK_AHEAD), sizeof code),
+	       at = is_caller ? SIZE_MAX : depth;
+	struct site site = {.has_start = true, .depth = depth};
+	if (image_read(object_image(guess->step.object), code, size, guess->step.offset - depth)) {
+		site.shape = arch->frame_shape(code, size, at);
+		site.layout = arch->frame_layout ? arch->frame_layout(code, size, at) : site.layout;
+	}
+	return site;
 }
 
 static struct site study_site(const struct guess *guess)
@@ -64,13 +69,9 @@ static struct site study_site(const struct guess *guess)
 		symtab_find(symtab_of(guess->guesser, guess->step.object), address);
 	if (!symbol)
 		return (struct site){0};
-	return (struct site){
-		.has_start = true,
-		/* V8 generates these when it is built. */
-		.is_generated = text_after(symbol->name, "Builtins_"),
-		.shape = shape_at(guess, address - symbol->start),
-		.depth = address - symbol->start,
-	};
+	struct site site = read_function(guess, address - symbol->start);
+	site.is_generated = text_after(symbol->name, "Builtins_"); /* V8's, made when it is built */
+	return site;
 }
 
 static struct site site_of(const struct guess *guess)
@@ -135,7 +136,7 @@ static enum frame_shape shape_by(const struct guess *guess, const struct candida
 	uint64_t depth = depth_of_call(guess, candidate);
 	if (guess->site.has_start || guess->site.is_generated)
 		return guess->site.shape;
-	return depth < MAX_CODE ? shape_at(guess, depth) : FRAME_UNKNOWN;
+	return depth < MAX_CODE ? read_function(guess, depth).shape : FRAME_UNKNOWN;
 }
 
 static bool is_generated(const struct candidate *candidate)
@@ -221,7 +222,7 @@ static bool leave_python_trampoline(const struct guess *guess, const step_list *
 	/* It is entered with the stack pointer at an odd word. */
 	uint64_t index = registers[arch->sp] % 16 == 0;
 	struct candidate slot = examine_slot(guess, index);
-	return slot.call.kind == INDIRECT_CALL && is_in_python(&slot.step) &&
+	return slot.call.kind != NO_CALL && is_in_python(&slot.step) &&
 	       return_by_slot(unwinding, &slot, index, arch->callee_saved);
 }
 
@@ -260,6 +261,23 @@ static bool follow_frame_pointer(const struct guess *guess)
 	return return_to(unwinding, caller.address, fp + 16, BIT(arch->fp));
 }
 
+/* For a function without a frame pointer, whose prologue says how big its frame is. */
+static bool leave_by_layout(const struct guess *guess)
+{
+	struct unwinding *unwinding = guess->unwinding;
+	const struct arch *arch = unwinding->arch;
+	struct frame_layout layout = guess->site.layout;
+	if (!layout.is_known || guess->site.is_generated || guess->site.shape == FRAME_LINKED)
+		return false;
+	struct candidate slot = examine_slot(guess, layout.return_address / 8);
+	if (slot.call.kind == NO_CALL)
+		return false;
+	uint64_t fp, sp = unwinding->registers.value[arch->sp];
+	if (layout.has_saved_fp && stack_memory_read(unwinding->memory, sp + layout.saved_fp, &fp))
+		register_set(&unwinding->registers, arch->fp, fp);
+	return return_by_slot(unwinding, &slot, layout.return_address / 8, BIT(arch->fp));
+}
+
 bool guess_caller(struct guesser *guesser, struct rule_cache *rules, struct space *space,
 		  struct unwinding *unwinding, const step_list *steps)
 {
@@ -267,7 +285,20 @@ bool guess_caller(struct guesser *guesser, struct rule_cache *rules, struct spac
 	guess.site = site_of(&guess);
 	unwinding->end = STACK_NO_RULE;
 	return leave_python_trampoline(&guess, steps) || leave_unframed(&guess) ||
-	       follow_frame_pointer(&guess);
+	       leave_by_layout(&guess) || follow_frame_pointer(&guess);
+}
+
+void guess_frame_pointer(struct guesser *guesser, const struct rule *rule, struct space *space,
+			 struct unwinding *unwinding, struct step step)
+{
+	const struct arch *arch = unwinding->arch;
+	struct guess guess = {guesser, NULL, space, unwinding, step};
+	guess.site = site_of(&guess);
+	uint64_t size = (uint64_t)guess.site.layout.return_address + 8;
+	if (guess.site.layout.is_known && examine_slot(&guess, size / 8 - 1).call.kind != NO_CALL)
+		register_set(&unwinding->registers, arch->fp,
+			     unwinding->registers.value[arch->sp] + size -
+				     (uint64_t)rule->cfa_offset);
 }
 
 void guesser_release(struct guesser *guesser)

@@ -93,6 +93,8 @@ static bool load_input(struct profile *profile, const struct load_options *optio
 	if (reader_recognises(&source))
 		return (source.written ? load_data : load_stream)(profile, options, &source, err);
 
+	if (options->view == VIEW_OFF_CPU || options->view == VIEW_WALL)
+		return fail(err, "it is not a perf.data, so it has no off-CPU time");
 	enum { ENOUGH_TO_TELL = 4096 };
 	struct cursor start = source_peek(&source, ENOUGH_TO_TELL);
 	start.size = MIN(start.size, ENOUGH_TO_TELL);

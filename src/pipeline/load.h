@@ -4,11 +4,17 @@
 #include "event/event.h"
 #include "profile/filter.h"
 
+/* Which time a profile holds. Waits make an event of their own, "off-cpu"; in VIEW_WALL they and
+ * the samples of the CPU make one, "wall". */
+enum time_view { VIEW_CPU, VIEW_OFF_CPU, VIEW_WALL, VIEW_BOTH };
+
 struct load_options {
 	const char *path; /* "-" is standard input */
 	bool no_inline, no_demangle;
-	bool no_lines;	   /* with `no_inline`, this spares reading DWARF */
-	bool trusts_paths; /* take names from any file at a recorded path that has no build id */
+	bool no_lines;	     /* with `no_inline`, this spares reading DWARF */
+	bool trusts_paths;   /* take names from any file at a recorded path that has no build id */
+	const char *symfs;   /* where binaries and debug files are, in place of /; may be NULL */
+	enum time_view view; /* with `visit`, only VIEW_CPU */
 	struct filter filter;
 	FILE *notes; /* for warnings; may be NULL */
 

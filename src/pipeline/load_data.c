@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <poll.h>
 
+#include "base/file.h"
 #include "base/units.h"
 #include "event/order.h"
 #include "perfdata/parts.h"
@@ -54,6 +55,42 @@ static void apply_older_half(struct loading *loading)
 	apply_up_to(loading, order->entries.items[order->entries.count / 2].time);
 }
 
+/* Java writes its names as it exits, long after the samples, so a file is gone through for them
+ * first. Any damage will be met again, and told of then. */
+static void read_names_ahead(struct loading *loading, const struct source *original)
+{
+	SCOPED(heap) char *path = text_format("/proc/self/fd/%d", original->fd);
+	int fd = file_open_regular(path);
+	if (fd == -1)
+		return;
+	SCOPED(source) struct source source = source_over(fd);
+	SCOPED(header) struct header header = {0};
+	SCOPED(reader) struct reader reader = {&source, &header};
+	SCOPED(profile) struct profile unused = {0};
+	SCOPED(stored_reader)
+	struct stored_reader stored = {&unused, &loading->builder.tasks.objects,
+				       &loading->builder.symbolizer};
+	source_see_through_gzip(&source);
+	struct error err;
+	struct raw_record raw;
+	for (bool ok = reader_start(&reader, &err);
+	     ok && reader_next(&reader, &raw, &err) == READ_RECORD;)
+		if (raw.header.type == RECORD_CARRIER)
+			ok = stored_read(&stored, raw, &err);
+}
+
+static bool take_stored(struct loading *loading, const struct part *part, struct raw_record raw,
+			struct error *err)
+{
+	struct stored_reader *stored = &loading->builder.stored;
+	bool had_jit_code = stored->has_jit_code;
+	if (!stored_read(stored, raw, err))
+		return false;
+	if (stored->has_jit_code && !had_jit_code)
+		read_names_ahead(loading, &part->source);
+	return true;
+}
+
 static void take_round(struct loading *loading, const struct part *part)
 {
 	if (loading->parts.count > 1)
@@ -99,7 +136,7 @@ static bool take_next(struct loading *loading, struct part *part, struct error *
 	if (part->has_ended)
 		return result == READ_END && source_is_sound(&part->source, err);
 	if (raw.header.type == RECORD_CARRIER)
-		return stored_read(&loading->builder.stored, raw, err);
+		return take_stored(loading, part, raw, err);
 	if (raw.header.type == RECORD_FINISHED_ROUND)
 		take_round(loading, part);
 	else
@@ -194,6 +231,10 @@ bool load_data(struct profile *profile, const struct load_options *options, stru
 		return fail(err, "it ends at offset %" PRIu64 " without naming an event",
 			    reader->offset);
 
+	builder_take_waits(&loading.builder, UINT64_MAX);
+	if ((options->view == VIEW_OFF_CPU || options->view == VIEW_WALL) &&
+	    !loading.builder.has_waits)
+		return fail(err, "it has no off-CPU time") || advise(err, "record with --off-cpu");
 	builder_sync_events(&loading.builder);
 	describe(profile, &loading);
 	warn(&loading);

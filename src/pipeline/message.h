@@ -16,6 +16,7 @@ enum message_kind {
 	MESSAGE_TIME,	 /* a uint64_t: every record up to this time has been sent */
 	MESSAGE_STACK,	 /* a struct stack_message, for the sample in the next message */
 	MESSAGE_LOST,	 /* a uint64_t: so many more samples were lost */
+	MESSAGE_WAIT,	 /* a struct wait_message, followed by its steps */
 	MESSAGE_SEAM,	 /* a struct seam *, at which the next stack ends; it stays in the tracer */
 	MESSAGE_SWITCH,	 /* empty: the file ends here, and another begins */
 	MESSAGE_TASKS,	 /* records that restate all tasks and mappings, so a file can start here */
@@ -27,6 +28,15 @@ struct stack_message {
 	enum stack_end end;
 	bool joined;
 	struct step steps[];
+};
+
+/* A stretch of time, up to `time`, for which a thread was blocked. */
+struct wait_message {
+	uint64_t time, period;
+	int32_t pid, tid;
+	uint32_t depth;
+	enum stack_end end;
+	char comm[64];
 };
 
 struct message {

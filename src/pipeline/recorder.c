@@ -7,6 +7,7 @@
 #include "capture/run.h"
 #include "capture/sampler.h"
 #include "capture/tracepoint.h"
+#include "pipeline/advice.h"
 #include "pipeline/control.h"
 #include "pipeline/stages.h"
 #include "process/snapshot.h"
@@ -70,6 +71,9 @@ static bool begin_file(struct recorder *recorder, struct error *err)
 	tracer->stretch_size = options->filing.flight_size / 2;
 	filer->scribe.symbolizer.same_kernel = !options->few_names;
 	filer->scribe.symbolizer.skip_dwarf = options->few_names;
+	filer->scribe.symbolizer.jit_source = JIT_FROM_LIVE_FILES;
+	tracer->tasks.objects.search.notes = options->notes;
+	tracer->waits.only = options->target.pids.count ? NULL : &options->target.tids;
 
 	SCOPED(buffer) struct buffer description = {0};
 	describe_target(&description, options);
@@ -153,6 +157,7 @@ static void switch_when_due(struct recorder *recorder, uint64_t now)
 
 static void set_enabled(struct recorder *recorder, bool enabled)
 {
+	recorder->stages.tracer.watches_waits = enabled && recorder->options->off_cpu;
 	recorder->enable_at = NEVER;
 	recorder->sampler->methods->set_enabled(recorder->sampler, enabled);
 }
@@ -242,6 +247,11 @@ static void summarize(struct recorder *recorder, struct record_result *result)
 
 	const struct object *least_known = tally->least_known;
 	result->least_known = least_known ? text_copy(least_known->identity.path) : NULL;
+	advise_on_names(&result->advice, &filer->scribe);
+	const struct tracer *tracer = &recorder->stages.tracer;
+	advise_on_refusal(&result->advice, tracer->joiner.refusal ?: tracer->waits.refusal);
+	result->waited = tally->waited;
+	result->waited_whole = tally->waited_whole;
 	result->sampler = sampler->name;
 	result->call_graph = sampler->call_graph;
 	result->quality = tally->quality;
@@ -361,6 +371,7 @@ void record_result_release(struct record_result *result)
 	vec_release(&result->steps);
 	free(result->least_known);
 	free(result->path);
+	text_list_release(&result->advice);
 }
 
 void record_options_release(struct record_options *options)

@@ -15,6 +15,7 @@ struct record_options {
 	char **program;		      /* up to NULL; may be empty or NULL */
 	struct child_options streams; /* for the program */
 	uint64_t delay, duration;     /* in nanoseconds; 0 for none */
+	bool off_cpu;
 
 	const char *path; /* "-" is standard output, and the program's output then goes to standard
 			     error */
@@ -44,6 +45,8 @@ struct record_result {
 	char *path;		   /* of the last one; NULL after a failure */
 	int64_t cpu_time;	   /* the target's, in nanoseconds, or -1 */
 	char *least_known; /* the path of the object that costs the most unknown frames, or NULL */
+	uint64_t waited, waited_whole; /* off-CPU nanoseconds, and those with whole stacks */
+	text_list advice;	       /* on how to get better stacks and names */
 };
 
 /* It takes over SIGINT, SIGTERM and others while it runs (see capture/run.h), so any other thread

@@ -1,6 +1,10 @@
 #include "pipeline/scribe.h"
 
+#include "base/units.h"
+
 enum { MAX_UNWRITTEN = 4 << 20 };
+
+#define REFRESH_INTERVAL (50 * MILLISECOND) /* of the names of JIT code */
 
 void scribe_begin(struct scribe *scribe, int fd, bool is_pipe, const struct preamble *preamble)
 {
@@ -14,15 +18,6 @@ void scribe_begin(struct scribe *scribe, int fd, bool is_pipe, const struct prea
 		scribe->write_error = errno;
 }
 
-static void count_unknown(struct tally *tally, const struct object *object)
-{
-	vec_extend(&tally->unknown_by_object, (size_t)object->number + 1);
-	uint64_t *counts = tally->unknown_by_object.items;
-	counts[object->number]++;
-	if (!tally->least_known || counts[object->number] > counts[tally->least_known->number])
-		tally->least_known = object;
-}
-
 static bool starts_thread(struct scribe *scribe, const struct place *place)
 {
 	vec_extend(&scribe->starts_thread, (size_t)place->number + 1);
@@ -32,26 +27,92 @@ static bool starts_thread(struct scribe *scribe, const struct place *place)
 	return *known - 1;
 }
 
+static void count_unknown(struct tally *tally, const struct object *object, uint64_t samples)
+{
+	tally->quality.unknown += samples;
+	if (!object)
+		return;
+	vec_extend(&tally->unknown_by_object, (size_t)object->number + 1);
+	struct unknown_samples *all = tally->unknown_by_object.items, *own = &all[object->number];
+	*own = (struct unknown_samples){object, own->count + samples};
+	if (!tally->least_known || own->count > all[tally->least_known->number].count)
+		tally->least_known = object;
+}
+
+static const struct place *name_step(struct scribe *scribe, const struct step *step, uint64_t time)
+{
+	const struct place *place =
+		symbolizer_lookup(&scribe->symbolizer, step->object, step->offset, time);
+	if (step->object->identity.kind == OBJECT_JIT) {
+		map_slot(&scribe->jit_addresses, step->object->number, step->offset)->pointer =
+			step->object;
+		if (!place_symbol(place) && !place->since) {
+			stored_add_object(&scribe->stored, step->object, &scribe->parcel);
+			vec_push(&scribe->nameless, *step);
+			return place;
+		}
+	}
+	stored_add_place(&scribe->stored, step->object, step->offset, place);
+	return place;
+}
+
+static void count_nameless_jit_code(struct scribe *scribe)
+{
+	uint32_t set = intern(&scribe->nameless_sets, scribe->nameless.items,
+			      scribe->nameless.count * sizeof(struct step));
+	vec_extend(&scribe->nameless_counts, (size_t)set + 1);
+	scribe->nameless_counts.items[set]++;
+}
+
+/* Stores what the runtimes have written since, and counts the samples that it leaves nameless. */
+static void settle_jit_names(struct scribe *scribe)
+{
+	struct symbolizer *symbolizer = &scribe->symbolizer;
+	symbolizer_refresh(symbolizer);
+	map_for_each (entry, &scribe->jit_addresses) {
+		struct object *object = entry->value.pointer;
+		for (const struct place *place =
+			     symbolizer_lookup(symbolizer, object, entry->b, UINT64_MAX);
+		     place; place = place->older)
+			if (place_symbol(place) || place->since)
+				stored_add_place(&scribe->stored, object, entry->b, place);
+	}
+	for (size_t i = 0; i < scribe->nameless_counts.count; i++) {
+		const struct interned *set = &scribe->nameless_sets.values.items[i];
+		const struct step *step = set->bytes, *end = step + set->size / sizeof *step;
+		while (step < end &&
+		       place_symbol(symbolizer_lookup(symbolizer, step->object, step->offset, 0)))
+			step++;
+		if (step < end)
+			count_unknown(&scribe->tally, step->object,
+				      scribe->nameless_counts.items[i]);
+	}
+	map_release(&scribe->jit_addresses);
+	interner_release(&scribe->nameless_sets);
+	scribe->nameless_sets = (struct interner){0};
+	scribe->nameless_counts.count = 0;
+}
+
 static void take_stack(struct scribe *scribe, const struct stack_message *stack)
 {
 	struct tally *tally = &scribe->tally;
 	enum stack_end end = stack->end;
-	bool has_unknown = false;
+	const struct step *unknown = NULL;
+	scribe->nameless.count = 0;
 	for (const struct step *step = stack->steps; step < stack->steps + stack->depth; step++) {
-		if (!step->object) {
-			has_unknown = true;
-			continue;
-		}
-		const struct place *place = symbolizer_lookup(&scribe->symbolizer, step->object,
-							      step->offset, stack->time);
-		stored_add_place(&scribe->stored, step->object, step->offset, place);
-		if (!place_symbol(place) && !has_unknown) {
-			count_unknown(tally, step->object);
-			has_unknown = true;
-		}
-		if (stack_may_be_whole(end) && starts_thread(scribe, place))
+		size_t put_off = scribe->nameless.count;
+		const struct place *place =
+			step->object ? name_step(scribe, step, stack->time) : NULL;
+		if (!unknown && (!place || !place_symbol(place)) &&
+		    scribe->nameless.count == put_off)
+			unknown = step;
+		if (place && stack_may_be_whole(end) && starts_thread(scribe, place))
 			end = STACK_WHOLE;
 	}
+	if (unknown)
+		count_unknown(tally, unknown->object, 1);
+	else if (scribe->nameless.count)
+		count_nameless_jit_code(scribe);
 	stored_add_end(&scribe->stored, end, stack->joined);
 
 	vec_extend(&tally->samples_by_event, (size_t)stack->event + 1);
@@ -59,7 +120,19 @@ static void take_stack(struct scribe *scribe, const struct stack_message *stack)
 	tally->quality.samples++;
 	tally->quality.ends[end]++;
 	tally->quality.joined += stack->joined;
-	tally->quality.unknown += has_unknown;
+}
+
+static void take_wait(struct scribe *scribe, struct wait_message wait, const struct step *steps)
+{
+	for (const struct step *step = steps; step < steps + wait.depth; step++) {
+		const struct place *place =
+			step->object ? name_step(scribe, step, wait.time) : NULL;
+		if (place && stack_may_be_whole(wait.end) && starts_thread(scribe, place))
+			wait.end = STACK_WHOLE;
+	}
+	stored_add_wait(&scribe->stored, &wait, steps, &scribe->parcel);
+	scribe->tally.waited += wait.period;
+	scribe->tally.waited_whole += wait.end == STACK_WHOLE ? wait.period : 0;
 }
 
 void scribe_checkpoint(struct scribe *scribe)
@@ -73,6 +146,10 @@ void scribe_checkpoint(struct scribe *scribe)
 
 static void take_time(struct scribe *scribe, uint64_t time)
 {
+	if (clock_now() - scribe->last_refresh >= REFRESH_INTERVAL) {
+		symbolizer_refresh(&scribe->symbolizer);
+		scribe->last_refresh = clock_now();
+	}
 	if (time - scribe->last_checkpoint >= scribe->checkpoint_interval) {
 		scribe_checkpoint(scribe);
 		scribe->last_checkpoint = time;
@@ -127,6 +204,9 @@ void scribe_take(struct scribe *scribe, const struct message *message)
 	case MESSAGE_STACK:
 		take_stack(scribe, (const struct stack_message *)body->base);
 		break;
+	case MESSAGE_WAIT:
+		take_wait(scribe, *(const struct wait_message *)body->base, (const struct step *)(body->base + sizeof(struct wait_message)));
+		break;
 	case MESSAGE_LOST:
 		scribe->tally.lost += word_at(body->base, 0);
 		break;
@@ -138,6 +218,7 @@ void scribe_take(struct scribe *scribe, const struct message *message)
 
 void scribe_finish(struct scribe *scribe)
 {
+	settle_jit_names(scribe);
 	/* On its own, so that a file which says it is finished has all its samples. */
 	scribe_checkpoint(scribe);
 	stored_put_finished(&scribe->parcel);
@@ -163,6 +244,10 @@ void scribe_release(struct scribe *scribe)
 	buffer_release(&scribe->records);
 	vec_release(&scribe->starts_thread);
 	vec_release(&scribe->totals);
+	map_release(&scribe->jit_addresses);
+	interner_release(&scribe->nameless_sets);
+	vec_release(&scribe->nameless_counts);
+	vec_release(&scribe->nameless);
 	vec_release(&scribe->tally.samples_by_event);
 	vec_release(&scribe->tally.unknown_by_object);
 }

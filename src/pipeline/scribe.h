@@ -7,12 +7,18 @@
 #include "pipeline/stored.h"
 #include "profile/quality.h"
 
+struct unknown_samples {
+	const struct object *object;
+	uint64_t count;
+};
+
 /* What the summary tells. */
 struct tally {
 	struct quality quality;
 	uint64_t lost;
+	uint64_t waited, waited_whole; /* nanoseconds */
 	VEC(uint64_t) samples_by_event;
-	VEC(uint64_t) unknown_by_object;  /* samples, by an object's number */
+	VEC(struct unknown_samples) unknown_by_object; /* by an object's number */
 	const struct object *least_known; /* the one with the most of those, or NULL */
 };
 
@@ -28,6 +34,13 @@ struct scribe {
 	VEC(uint8_t) starts_thread; /* by a place's number: 0 if not looked at, else 1 + a bool */
 	VEC(uint64_t) totals;	    /* of each event's counts in this file */
 	struct tally tally;	    /* of all files */
+
+	/* JIT code may be named, or renamed, after its samples have been written. */
+	struct map jit_addresses;      /* by object number and address, to the object */
+	struct interner nameless_sets; /* the steps in JIT code without a name, of some sample */
+	VEC(uint64_t) nameless_counts; /* the samples of each set */
+	step_list nameless;
+	uint64_t last_refresh;
 };
 
 /* Starts a file, which will owe nothing to an earlier one. `preamble->events` must last. */

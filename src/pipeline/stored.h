@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "perfdata/chunk.h"
+#include "pipeline/message.h"
 #include "profile/profile.h"
 #include "symbol/symbolizer.h"
 
@@ -20,6 +21,7 @@ enum chunk_tag {
 	CHUNK_LABEL = 7,
 	CHUNK_CPU_TIME = 8,
 	CHUNK_FINISHED = 9,
+	CHUNK_WAITS = 10,
 };
 
 enum { CHUNK_VERSION = 1 };
@@ -46,13 +48,19 @@ struct stored_writer {
 	VEC(struct new_place) new_places;
 	struct map strings, object_numbers; /* to their numbers in the file, plus one */
 	VEC(const struct object *) objects;
-	struct buffer ends;
+	struct buffer ends, waits;
 };
 
 void stored_add_place(struct stored_writer *writer, const struct object *object, uint64_t offset,
 		      const struct place *place);
+/* Makes the file mention an object, though none of its places has a name yet. */
+void stored_add_object(struct stored_writer *writer, const struct object *object,
+		       struct buffer *parcel);
 /* One for each SAMPLE record that will follow the next parcel, in their order. */
 void stored_add_end(struct stored_writer *writer, enum stack_end end, bool joined);
+/* Its steps' places must have been added. New objects go into `parcel`. */
+void stored_add_wait(struct stored_writer *writer, const struct wait_message *wait,
+		     const struct step *steps, struct buffer *parcel);
 /* Appends what has been added since the last call. */
 void stored_flush(struct stored_writer *writer, struct buffer *parcel);
 void stored_writer_release(struct stored_writer *writer);
@@ -62,16 +70,20 @@ struct stored_reader {
 	struct profile *profile; /* gets the provenance */
 	struct object_set *objects;
 	struct symbolizer *symbolizer; /* learns the names */
+	bool keeps_waits;
 
 	bool by_perch; /* if so, the first record of the data has said it */
 	bool callers_adjusted, in_time_order;
-	bool finished; /* the recorder got to the end */
+	bool has_jit_code; /* whose names may come after their samples */
+	bool finished;	   /* the recorder got to the end */
 
 	struct chunk_reader chunks;
 	VEC(const char *) strings;
 	VEC(struct object *) stored_objects;
 	struct buffer ends;
 	size_t next_end;
+	struct buffer waits; /* each a struct wait_message and its steps */
+	size_t next_wait;
 };
 
 /* Takes in any carrier. False only if it holds damaged chunks. */
@@ -79,5 +91,9 @@ bool stored_read(struct stored_reader *reader, struct raw_record carrier, struct
 
 /* Call it for each SAMPLE record, in the order of the file. False if nothing was stored for it. */
 bool stored_next_end(struct stored_reader *reader, enum stack_end *end, bool *joined);
+
+/* The next wait, if it ended by `time`; else NULL. Its steps follow it, and both are valid until
+ * the next stored_read(). */
+const struct wait_message *stored_next_wait(struct stored_reader *reader, uint64_t time);
 
 void stored_reader_release(struct stored_reader *reader);

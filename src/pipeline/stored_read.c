@@ -15,6 +15,7 @@ static void read_about(struct stored_reader *reader, struct cursor *body)
 	struct provenance *provenance = &reader->profile->provenance;
 	uint64_t flags = cursor_varint(body);
 	reader->by_perch = true;
+	reader->symbolizer->jit_source = JIT_AS_STORED;
 	reader->callers_adjusted = flags & ABOUT_CALLERS_ADJUSTED;
 	reader->in_time_order = flags & ABOUT_IN_TIME_ORDER;
 	provenance->sampler = take_text(reader, body);
@@ -38,6 +39,7 @@ static void read_object(struct stored_reader *reader, struct cursor *body)
 	identity.build_id = build_id_from(cursor_take(body, id_size), id_size);
 	identity.inode = cursor_varint(body);
 	body->failed |= kind > OBJECT_JIT;
+	reader->has_jit_code |= kind == OBJECT_JIT;
 	if (!body->failed)
 		vec_push(&reader->stored_objects, object_set_get(reader->objects, &identity));
 }
@@ -48,6 +50,13 @@ static const char *take_string(const struct stored_reader *reader, struct cursor
 	uint64_t number = cursor_varint(body);
 	body->failed |= number > reader->strings.count;
 	return number && !body->failed ? reader->strings.items[number - 1] : NULL;
+}
+
+/* A stripped binary's debug file may have turned up since, and its build id will vouch for it. */
+static bool may_get_a_name(const struct object *object, const source_frames *frames)
+{
+	return !vec_last(frames)->function && object->identity.kind == OBJECT_USER &&
+	       object->identity.build_id.size;
 }
 
 static void read_places(struct stored_reader *reader, struct cursor *body)
@@ -65,7 +74,7 @@ static void read_places(struct stored_reader *reader, struct cursor *body)
 			frame.line = (uint32_t)cursor_varint(body);
 			vec_push(&frames, frame);
 		}
-		if (!body->failed)
+		if (!body->failed && !may_get_a_name(reader->stored_objects.items[object], &frames))
 			symbolizer_learn(reader->symbolizer, reader->stored_objects.items[object],
 					 offset, since, (uint32_t)(offset - symbol_start), &frames);
 	}
@@ -75,6 +84,42 @@ static void read_stack_ends(struct stored_reader *reader, struct cursor *body)
 {
 	reader->ends.size = reader->next_end = 0;
 	buffer_put(&reader->ends, body->base, body->size);
+}
+
+static void read_wait(struct stored_reader *reader, struct cursor *body)
+{
+	struct wait_message wait = {.time = cursor_varint(body)};
+	wait.period = cursor_varint(body);
+	wait.pid = (int32_t)cursor_varint(body);
+	wait.tid = (int32_t)cursor_varint(body);
+	snprintf(wait.comm, sizeof wait.comm, "%s", cursor_string(body));
+	uint64_t end = cursor_varint(body), depth = cursor_varint(body);
+	body->failed |= depth == 0 || depth > MAX_STACK_DEPTH;
+	wait.end = (enum stack_end)MIN(end, STACK_END_UNKNOWN);
+	wait.depth = (uint32_t)depth;
+
+	size_t start = reader->waits.size;
+	buffer_put(&reader->waits, &wait, sizeof wait);
+	for (uint32_t i = 0; i < wait.depth && !body->failed; i++) {
+		uint64_t object = cursor_varint(body), offset = cursor_varint(body);
+		body->failed |= object > reader->stored_objects.count;
+		struct step step = {
+			offset,
+			object && !body->failed ? reader->stored_objects.items[object - 1] : NULL,
+			offset};
+		buffer_put(&reader->waits, &step, sizeof step);
+	}
+	if (body->failed || !reader->keeps_waits)
+		reader->waits.size = start;
+}
+
+static void read_waits(struct stored_reader *reader, struct cursor *body)
+{
+	if (reader->next_wait)
+		buffer_consume(&reader->waits, reader->next_wait);
+	reader->next_wait = 0;
+	while (cursor_left(body))
+		read_wait(reader, body);
 }
 
 static void read_fallback(struct stored_reader *reader, struct cursor *body)
@@ -111,7 +156,7 @@ static void (*const chunk_readers[])(struct stored_reader *, struct cursor *) = 
 	[CHUNK_OBJECT] = read_object,	      [CHUNK_PLACES] = read_places,
 	[CHUNK_STACK_ENDS] = read_stack_ends, [CHUNK_FALLBACK] = read_fallback,
 	[CHUNK_LABEL] = read_label,	      [CHUNK_CPU_TIME] = read_cpu_time,
-	[CHUNK_FINISHED] = read_finished,
+	[CHUNK_FINISHED] = read_finished,     [CHUNK_WAITS] = read_waits,
 };
 
 bool stored_read(struct stored_reader *reader, struct raw_record carrier, struct error *err)
@@ -145,10 +190,22 @@ bool stored_next_end(struct stored_reader *reader, enum stack_end *end, bool *jo
 	return true;
 }
 
+const struct wait_message *stored_next_wait(struct stored_reader *reader, uint64_t time)
+{
+	if (reader->next_wait == reader->waits.size)
+		return NULL;
+	const struct wait_message *wait = (const void *)(reader->waits.data + reader->next_wait);
+	if (wait->time > time)
+		return NULL;
+	reader->next_wait += sizeof *wait + wait->depth * sizeof(struct step);
+	return wait;
+}
+
 void stored_reader_release(struct stored_reader *reader)
 {
 	chunk_reader_release(&reader->chunks);
 	vec_release(&reader->strings);
 	vec_release(&reader->stored_objects);
 	buffer_release(&reader->ends);
+	buffer_release(&reader->waits);
 }

@@ -79,6 +79,30 @@ static uint64_t object_number(struct stored_writer *writer, const struct object 
 	return *number - 1;
 }
 
+void stored_add_object(struct stored_writer *writer, const struct object *object,
+		       struct buffer *parcel)
+{
+	object_number(writer, object, parcel);
+}
+
+void stored_add_wait(struct stored_writer *writer, const struct wait_message *wait,
+		     const struct step *steps, struct buffer *parcel)
+{
+	struct buffer *body = &writer->waits;
+	buffer_put_varint(body, wait->time);
+	buffer_put_varint(body, wait->period);
+	buffer_put_varint(body, (uint32_t)wait->pid);
+	buffer_put_varint(body, (uint32_t)wait->tid);
+	buffer_put_string(body, wait->comm);
+	buffer_put_varint(body, wait->end);
+	buffer_put_varint(body, wait->depth);
+	for (const struct step *step = steps; step < steps + wait->depth; step++) {
+		buffer_put_varint(
+			body, step->object ? 1 + object_number(writer, step->object, parcel) : 0);
+		buffer_put_varint(body, step->offset);
+	}
+}
+
 /* A symbolizer's texts are interned, so their addresses tell them apart. */
 static uint64_t string_number(struct stored_writer *writer, const char *text,
 			      struct buffer *new_strings)
@@ -142,6 +166,8 @@ void stored_flush(struct stored_writer *writer, struct buffer *parcel)
 	     writer->new_places.count && at <= vec_last(&writer->new_places);)
 		at = put_places(writer, at, parcel);
 	writer->new_places.count = 0;
+	if (writer->waits.size)
+		chunk_put(parcel, CHUNK_WAITS, CHUNK_VERSION, &writer->waits);
 	if (writer->ends.size)
 		chunk_put(parcel, CHUNK_STACK_ENDS, CHUNK_VERSION, &writer->ends);
 }
@@ -154,4 +180,5 @@ void stored_writer_release(struct stored_writer *writer)
 	map_release(&writer->strings);
 	map_release(&writer->object_numbers);
 	buffer_release(&writer->ends);
+	buffer_release(&writer->waits);
 }

@@ -209,13 +209,21 @@ void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *o
 		if (message.kind == MESSAGE_SWITCH)
 			restate(tracer, &tracer->held);
 	}
-	tracer->wanted_interval = joiner_read(&tracer->joiner, &tracer->walker);
+	uint64_t interval = joiner_read(&tracer->joiner, &tracer->walker);
+	if (tracer->watches_waits) {
+		uint64_t for_waits = waits_look(&tracer->waits, &tracer->walker, &tracer->held);
+		interval = MIN(interval ?: for_waits, for_waits);
+	}
+	if (now == UINT64_MAX || !tracer->watches_waits)
+		waits_flush(&tracer->waits, &tracer->held);
+	tracer->wanted_interval = interval;
 	send_settled(tracer, now, out);
 	joiner_sweep(&tracer->joiner, &tracer->tasks, tracer->last_time);
 }
 
 void tracer_release(struct tracer *tracer)
 {
+	waits_release(&tracer->waits);
 	joiner_release(&tracer->joiner);
 	buffer_release(&tracer->held);
 	walker_release(&tracer->walker);

@@ -4,7 +4,7 @@
 
 #include "event/order.h"
 #include "pipeline/joiner.h"
-#include "pipeline/message.h"
+#include "pipeline/waits.h"
 
 struct tracer {
 	const struct event_list *stream_events;
@@ -19,6 +19,8 @@ struct tracer {
 	uint64_t stretch_size;	 /* if not 0, MESSAGE_TASKS comes again after so many bytes */
 	uint64_t since_restated; /* bytes */
 
+	_Atomic bool watches_waits;
+	struct waits waits;
 	struct joiner joiner;
 	struct buffer held; /* messages, from the first sample on that waits for its tail */
 	_Atomic uint64_t wanted_interval; /* between messages from the sampler; 0 for any */

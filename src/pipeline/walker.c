@@ -65,6 +65,10 @@ static bool step_out(struct walker *walker, struct space *space, struct unwindin
 		rule_find(&walker->rules, step->object, step->offset, unwinding->has_called);
 	if (rule->kind == RULE_MISSING)
 		return guess_caller(&walker->guesser, &walker->rules, space, unwinding, steps);
+	uint8_t fp = unwinding->arch->fp;
+	if (rule->kind == RULE_STEP && rule->cfa_register == fp &&
+	    !register_is_known(&unwinding->registers, fp))
+		guess_frame_pointer(&walker->guesser, rule, space, unwinding, *step);
 	/* No call precedes these, and the byte before them may be another function's. */
 	if (unwinding->has_called && (rule->kind == RULE_PLANTED || rule->kind == RULE_SIGNAL))
 		*step = step_at(space, unwinding->registers.value[unwinding->arch->pc]);

@@ -1,5 +1,6 @@
 #include "process/tasks.h"
 
+#include "base/file.h"
 #include "base/parse.h"
 #include "base/units.h"
 
@@ -132,17 +133,29 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
+static struct object *jit_object(struct tasks *tasks, int32_t pid)
+{
+	char path[32];
+	snprintf(path, sizeof path, "/tmp/perf-%d.map", pid);
+	return object_set_get(&tasks->objects, &(struct object_identity){OBJECT_JIT, path});
+}
+
+/* A runtime maps its jitdump only to tell profilers where it is. */
+static bool is_jitdump(const char *path)
+{
+	const char *pid = text_after(path_base(path), "jit-");
+	return pid && text_is(pid + strspn(pid, "0123456789"), ".dump");
+}
+
 struct object *tasks_object(struct tasks *tasks, const struct record *record)
 {
 	const struct mmap_record *mmap = &record->mmap;
 	struct object_identity identity = {OBJECT_USER, mmap->path, mmap->build_id, mmap->inode};
-	char jit_path[32];
 	if (record_in_kernel(record)) {
 		identity.kind = OBJECT_KERNEL;
 		identity.path = text_after(mmap->path, KERNEL_OBJECT) ? KERNEL_OBJECT : mmap->path;
 	} else if (is_anonymous(mmap->path)) {
-		snprintf(jit_path, sizeof jit_path, "/tmp/perf-%d.map", record->pid);
-		identity = (struct object_identity){.kind = OBJECT_JIT, .path = jit_path};
+		return jit_object(tasks, record->pid);
 	} else if (text_is(mmap->path, "[vdso]") && mmap->start <= UINT32_MAX) {
 		identity.path = "[vdso32]";
 	}
@@ -163,6 +176,8 @@ void tasks_map(struct tasks *tasks, const struct record *record, struct object *
 		return;
 	}
 	struct process *process = tasks_thread(tasks, record->pid, record->tid)->process;
+	if (is_jitdump(object->identity.path))
+		jit_object(tasks, record->pid)->jitdump = object->identity.path;
 	space_map(&process->space, mapping);
 	process->generation = ++tasks->last_serial;
 }

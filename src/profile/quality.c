@@ -50,6 +50,8 @@ bool is_first_function(const char *name)
 		"__clone3",
 		"_dl_start",
 		"_dl_start_user",
+		"runtime.mstart",
+		"runtime.mstart.abi0",
 		"runtime.goexit",
 		"runtime.goexit.abi0",
 	};

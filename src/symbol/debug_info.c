@@ -102,19 +102,20 @@ static void index_unit(struct unit *unit)
 }
 
 /* Without the shared file, every name in this one would be lost or wrong. */
-static bool attach_shared(struct debug_info *info, const struct image *image)
+static bool attach_shared(struct debug_info *info, const struct image *image, struct search *search)
 {
 	bool needed;
-	SCOPED(image) struct image *shared = debug_file_open_shared(image, &needed);
+	SCOPED(image) struct image *shared = debug_file_open_shared(image, search, &needed);
 	if (shared && dwarf_file_open(&info->shared, shared, DWARF_FOR_NAMES))
 		dwarf_setalt(info->file.dwarf, info->shared.dwarf);
 	return !needed || info->shared.dwarf;
 }
 
-struct debug_info *debug_info_open(const struct image *image)
+struct debug_info *debug_info_open(const struct image *image, struct search *search)
 {
 	struct debug_info *info = NEW(struct debug_info);
-	if (dwarf_file_open(&info->file, image, DWARF_FOR_NAMES) && attach_shared(info, image)) {
+	if (dwarf_file_open(&info->file, image, DWARF_FOR_NAMES) &&
+	    attach_shared(info, image, search)) {
 		/* By their own ranges, since clang writes no .debug_aranges. */
 		Dwarf_Die die;
 		for (Dwarf_CU *cu = NULL;

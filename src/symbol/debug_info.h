@@ -5,11 +5,11 @@
 #pragma once
 
 #include "base/interner.h"
-#include "object/image.h"
+#include "object/object.h"
 #include "symbol/place.h"
 
 /* NULL if `image` has no usable DWARF. The result does not depend on `image` staying open. */
-struct debug_info *debug_info_open(const struct image *image);
+struct debug_info *debug_info_open(const struct image *image, struct search *search);
 void debug_info_free(struct debug_info *info);
 
 /* Appends the frames at a link-time address, innermost first, with their texts in `strings`.

@@ -10,6 +10,9 @@
 struct symbolizer {
 	bool skip_dwarf; /* for when neither lines nor inline frames are wanted */
 
+	/* Where JIT code gets its names. */
+	enum { JIT_FROM_FILES, JIT_FROM_LIVE_FILES, JIT_AS_STORED } jit_source;
+
 	/* Kernel addresses mean something only if they came from the running kernel. */
 	bool same_kernel;
 	uint64_t kernel_shift; /* from the recorded boot's addresses to this one's */
@@ -19,6 +22,9 @@ struct symbolizer {
 	struct interner strings;
 	struct arena arena;
 	VEC(struct binary_names *) binaries; /* by object number */
+	VEC(struct jit *) jits;		     /* the same */
+	struct map jit_seen; /* by object number and address: how much code there was when last
+				asked */
 	struct kallsyms kallsyms;
 	source_frames scratch;
 };
@@ -32,5 +38,15 @@ const struct place *symbolizer_lookup(struct symbolizer *symbolizer, struct obje
 const struct place *symbolizer_learn(struct symbolizer *symbolizer, const struct object *object,
 				     uint64_t offset, uint64_t since, uint32_t symbol_offset,
 				     const source_frames *frames);
+
+/* The newest place at `offset` that has been looked up or learnt, or NULL. */
+static inline const struct place *symbolizer_known(const struct symbolizer *symbolizer,
+						   const struct object *object, uint64_t offset)
+{
+	return map_get(&symbolizer->places, object->number, offset).pointer;
+}
+
+/* Reads on in the files of the JIT code that has been looked up. */
+void symbolizer_refresh(struct symbolizer *symbolizer);
 
 void symbolizer_release(struct symbolizer *symbolizer);

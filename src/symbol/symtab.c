@@ -1,5 +1,7 @@
 #include "symbol/symtab.h"
 
+#include "object/debug_file.h"
+#include "symbol/go.h"
 #include "symbol/plt.h"
 
 static bool is_function(Elf *elf, const GElf_Sym *symbol, const char *name, uint64_t *section_end)
@@ -95,8 +97,12 @@ static void add_stubs(struct symtab *table, const struct image *image)
 
 void symtab_load(struct symtab *table, const struct image *image, const struct image *debug)
 {
-	if (!add_section(table, image, ".symtab") && !add_section(table, debug, ".symtab"))
+	if (!add_section(table, image, ".symtab") && !add_section(table, debug, ".symtab")) {
+		SCOPED(image) struct image *embedded = debug_file_open_embedded(image);
+		add_section(table, embedded, ".symtab");
 		add_section(table, image, ".dynsym");
+		go_add_functions(table, image);
+	}
 	tidy(table);
 	add_stubs(table, image);
 	tidy(table);

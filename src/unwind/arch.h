@@ -26,6 +26,13 @@ enum frame_shape {
 	FRAME_LINKED, /* the frame pointer leads to it */
 };
 
+/* Where a function keeps its return address and its caller's frame pointer, in bytes from the stack
+ * pointer. */
+struct frame_layout {
+	bool is_known, has_saved_fp;
+	uint32_t return_address, saved_fp;
+};
+
 struct arch {
 	const char *name; /* as uname gives it */
 	uint16_t elf_machine;
@@ -41,6 +48,8 @@ struct arch {
 	/* For code without CFI. `code` runs from a function's start; `at` is the instruction. */
 	struct call (*call_before)(const uint8_t before[CALL_BYTES]);
 	enum frame_shape (*frame_shape)(const uint8_t *code, size_t size, size_t at);
+	struct frame_layout (*frame_layout)(const uint8_t *code, size_t size,
+					    size_t at); /* may be NULL */
 
 	/* The code that a signal handler returns to, and where it finds the saved registers. */
 	const char *sigreturn;

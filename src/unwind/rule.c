@@ -40,7 +40,7 @@ static Dwarf_CFI *debug_frame_of(struct cfi *cfi, const struct object *object,
 	if (!cfi->sought_debug_frame && cfi->elf &&
 	    !section_find(cfi->elf, ".gopclntab", &header) &&
 	    !dwarf_file_open(&cfi->debug_frame, image, DWARF_FOR_UNWINDING)) {
-		SCOPED(image) struct image *debug = debug_file_open(image, object->identity.path);
+		SCOPED(image) struct image *debug = debug_file_open(object);
 		if (debug)
 			dwarf_file_open(&cfi->debug_frame, debug, DWARF_FOR_UNWINDING);
 	}

@@ -1,0 +1,253 @@
+#include "symbol/jit.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/parse.h"
+#include "base/units.h"
+
+enum {
+	REGION_BITS = 14,
+	MAX_CODE_SIZE = 16 << 20,
+	MAX_LINKS = 1 << 24,
+	WINDOW_SIZE = 256 << 10, /* of a file at a time; no name is longer */
+	DUMP_MAGIC = 0x4a695444,
+	DUMP_LOAD = 0,
+	DUMP_MOVE = 1,
+};
+
+static time_t start_time_of(int32_t pid)
+{
+	enum { FIELDS_BEFORE = 20 }; /* from the end of the name */
+	SCOPED(buffer) struct buffer stat = {0};
+	const char *field =
+		file_read(&stat, "/proc/%d/stat", pid) ? strrchr(buffer_text(&stat), ')') : NULL;
+	for (int i = 0; field && i < FIELDS_BEFORE; i++)
+		field = strchr(field + 1, ' ');
+	struct timespec uptime;
+	if (!field || clock_gettime(CLOCK_BOOTTIME, &uptime) != 0)
+		return 0;
+	return time(NULL) - uptime.tv_sec + strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
+static void ask_proc(struct jit *jit)
+{
+	SCOPED(heap) char *root = text_format("/proc/%d/root", jit->pid);
+	SCOPED(buffer) struct buffer status = {0};
+	if (!file_read(&status, "/proc/%d/status", jit->pid))
+		return;
+	jit->root = open(root, O_PATH | O_CLOEXEC);
+	jit->started = start_time_of(jit->pid);
+	const char *uid = strstr(buffer_text(&status), "\nUid:");
+	jit->owner = uid ? (uid_t)strtoul(uid + strlen("\nUid:"), NULL, 10) : jit->owner;
+	char *ids = strstr(buffer_text(&status), "\nNSpid:");
+	for (ids = ids ? ids + strlen("\nNSpid:") : NULL; ids && *ids == '\t';)
+		jit->inner_pid = (int32_t)strtol(ids, &ids, 10);
+}
+
+struct jit *jit_open(const struct object *object, bool is_live)
+{
+	const char *digits = text_after(object->identity.path, "/tmp/perf-");
+	int32_t pid = digits ? (int32_t)strtol(digits, NULL, 10) : 0;
+	struct jit *jit = NEW(struct jit);
+	*jit = (struct jit){.object = object,
+			    .pid = pid,
+			    .inner_pid = pid,
+			    .root = -1,
+			    .owner = geteuid(),
+			    .map.fd = -1,
+			    .dump.fd = -1};
+	if (is_live)
+		ask_proc(jit);
+	return jit;
+}
+
+void jit_free(struct jit *jit)
+{
+	if (!jit)
+		return;
+	fd_release(&jit->root);
+	fd_release(&jit->map.fd);
+	fd_release(&jit->dump.fd);
+	buffer_release(&jit->map.last_line);
+	vec_release(&jit->code);
+	vec_release(&jit->links);
+	map_release(&jit->by_region);
+	arena_release(&jit->names);
+	free(jit);
+}
+
+/* Anyone can leave a file in /tmp, and so can an earlier process with the same id. */
+static int open_own(const struct jit *jit, const char *path)
+{
+	enum { CLOCK_SLACK = 2 };
+	SCOPED(heap) char *inside = text_format("/proc/self/fd/%d%s", jit->root, path);
+	SCOPED(fd) int fd = jit->root != -1 ? file_open_regular(inside) : -1;
+	fd = fd == -1 && jit->inner_pid == jit->pid ? file_open_regular(path) : fd;
+	struct stat status;
+	if (fd == -1 || fstat(fd, &status) != 0 || status.st_mtime < jit->started - CLOCK_SLACK)
+		return -1;
+	bool knows_owner = jit->started || geteuid() != 0;
+	bool is_theirs = status.st_uid == jit->owner || status.st_uid == 0 || !knows_owner;
+	return is_theirs ? fd_take(&fd) : -1;
+}
+
+static bool add_code(struct jit *jit, struct jit_code code)
+{
+	if (code.size > MAX_CODE_SIZE || code.start > UINT64_MAX - code.size ||
+	    jit->links.count > MAX_LINKS)
+		return false;
+	if (!code.size || !*code.name)
+		return true;
+	code.name = arena_copy_text(&jit->names, code.name);
+	for (uint64_t region = code.start >> REGION_BITS;
+	     region <= (code.start + code.size - 1) >> REGION_BITS; region++) {
+		uint64_t *newest = &map_slot(&jit->by_region, region, 0)->number;
+		vec_push(&jit->links,
+			 (struct jit_link){(uint32_t)jit->code.count, (uint32_t)*newest});
+		*newest = jit->links.count;
+	}
+	vec_push(&jit->code, code);
+	return true;
+}
+
+void jit_find(const struct jit *jit, uint64_t address, jit_history *history)
+{
+	for (uint64_t next = map_get(&jit->by_region, address >> REGION_BITS, 0).number; next;) {
+		struct jit_link link = jit->links.items[next - 1];
+		const struct jit_code *code = &jit->code.items[link.code];
+		if (address - code->start < code->size)
+			vec_push(history, link.code);
+		next = link.older;
+	}
+}
+
+static struct cursor read_window(const struct jit_file *file, struct buffer *window)
+{
+	ssize_t size =
+		pread(file->fd, buffer_room(window, WINDOW_SIZE), WINDOW_SIZE, (off_t)file->at);
+	return cursor_over(window->data, (size_t)MAX(size, 0));
+}
+
+static bool take_hex(char **text, uint64_t *number)
+{
+	char *start = *text + strspn(*text, " \t");
+	*number = strtoull(start, text, 16);
+	return isxdigit((unsigned char)*start) && (**text == ' ' || **text == '\t');
+}
+
+/* START SIZE NAME */
+static bool take_line(struct jit *jit, char *line, uint64_t now)
+{
+	struct jit_code code = {.not_before = jit->last_read, .not_after = now};
+	line[strcspn(line, "\r")] = '\0';
+	if (!*line)
+		return true;
+	if (!take_hex(&line, &code.start) || !take_hex(&line, &code.size))
+		return false;
+	code.name = line + strspn(line, " \t");
+	return add_code(jit, code);
+}
+
+/* Java writes its whole map again each time that it is asked to. */
+static bool was_written_anew(const struct jit_file *map, struct buffer *scratch)
+{
+	size_t size = map->last_line.size;
+	return size && (!file_read_at(map->fd, buffer_room(scratch, size), size, map->at - size) ||
+			memcmp(scratch->data, map->last_line.data, size) != 0);
+}
+
+static void read_map(struct jit *jit, uint64_t now)
+{
+	struct jit_file *map = &jit->map;
+	SCOPED(buffer) struct buffer window = {0};
+	if (was_written_anew(map, &window))
+		map->at = map->last_line.size = 0;
+	for (bool has_more = true; has_more;) {
+		size_t size = read_window(map, &window).size;
+		char *start = (char *)window.data, *line = start;
+		for (char *end; (end = memchr(line, '\n', size - (size_t)(line - start)));
+		     line = end + 1) {
+			map->last_line.size = 0;
+			buffer_put(&map->last_line, line, (size_t)(end + 1 - line));
+			*end = '\0';
+			map->is_damaged |= !take_line(jit, line, now);
+		}
+		map->at += (size_t)(line - start);
+		map->is_damaged |= size == WINDOW_SIZE && line == start;
+		has_more = size == WINDOW_SIZE && line > start;
+	}
+}
+
+static bool take_dump_record(struct jit *jit, uint32_t type, struct cursor body)
+{
+	uint64_t time = cursor_u64(&body);
+	if (type != DUMP_LOAD && type != DUMP_MOVE)
+		return !body.failed;
+	cursor_take(&body, 16); /* pid, tid and a copy of the address */
+	uint64_t old_start = type == DUMP_MOVE ? cursor_u64(&body) : 0;
+	struct jit_code code = {.start = cursor_u64(&body), .not_before = time, .not_after = time};
+	code.size = cursor_u64(&body);
+	cursor_u64(&body); /* its serial number */
+
+	SCOPED(vec) jit_history moved = {0};
+	if (type == DUMP_MOVE)
+		jit_find(jit, old_start, &moved);
+	code.name = type == DUMP_LOAD ? cursor_string(&body)
+		    : moved.count     ? jit->code.items[moved.items[0]].name
+				      : "";
+	return !body.failed && add_code(jit, code);
+}
+
+static void read_dump(struct jit *jit)
+{
+	enum { PREFIX_SIZE = 8, FILE_HEADER_SIZE = 40 };
+	struct jit_file *dump = &jit->dump;
+	uint32_t header[3]; /* the magic, the version and its own size */
+	if (!dump->at && file_read_at(dump->fd, header, sizeof header, 0)) {
+		dump->is_damaged = header[0] != DUMP_MAGIC || header[2] < FILE_HEADER_SIZE;
+		dump->at = header[2];
+	}
+	SCOPED(buffer) struct buffer window = {0};
+	for (struct cursor c = {0}; dump->at && !dump->is_damaged;) {
+		if (cursor_left(&c) < PREFIX_SIZE)
+			c = read_window(dump, &window);
+		bool is_first = c.at == 0;
+		uint32_t type = cursor_u32(&c), size = cursor_u32(&c);
+		if (c.failed)
+			return;
+		/* Of a record that no window holds, the start is enough: the rest is machine code.
+		 */
+		bool fits = size <= cursor_left(&c) + PREFIX_SIZE;
+		if (!fits && is_first && c.size < WINDOW_SIZE)
+			return;
+		struct cursor body = cursor_slice(&c, MIN(size - PREFIX_SIZE, cursor_left(&c)));
+		if (fits || is_first) {
+			dump->is_damaged = size < PREFIX_SIZE || !take_dump_record(jit, type, body);
+			dump->at += size;
+		}
+	}
+}
+
+void jit_read(struct jit *jit)
+{
+	const char *dump_path = jit->object->jitdump;
+	if (dump_path && jit->dump.fd == -1)
+		jit->dump.fd = open_own(jit, dump_path);
+	/* A jitdump has the same names as a map, and their times too. */
+	if (jit->dump.fd != -1) {
+		read_dump(jit);
+		return;
+	}
+	if (jit->map.fd == -1) {
+		SCOPED(heap) char *path = text_format("/tmp/perf-%d.map", jit->inner_pid);
+		jit->map.fd = open_own(jit, path);
+	}
+	uint64_t now = clock_now();
+	if (jit->map.fd != -1) {
+		read_map(jit, now);
+		jit->last_read = now;
+	}
+}
