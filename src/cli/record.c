@@ -4,13 +4,14 @@
 #include "base/units.h"
 #include "cli/capture_flags.h"
 #include "cli/filing_flags.h"
+#include "cli/view.h"
 #include "pipeline/recorder.h"
 
 enum { DEFAULT_COMPRESSION_LEVEL = 3 };
 
 struct settings {
 	struct record_options recording;
-	bool quiet;
+	bool quiet, opens;
 };
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -55,6 +56,8 @@ static const struct flag output_flags[] = {
 	 FIELD(recording.path)},
 	{'z', "compression-level", "[N]", "compress with zstd; -z9 chooses a level (3)",
 	 set_compression, FIELD(recording.compression_level)},
+	{0, "open", NULL, "then show the profile in a browser, as perch view does", set_true,
+	 FIELD(opens)},
 	{'q', "quiet", NULL, "print nothing but errors", set_true, FIELD(quiet)},
 	/* perch always does what these ask for. */
 	{'T', "timestamp", NULL, NULL, set_nothing},
@@ -132,6 +135,19 @@ static bool check_timing(const struct record_options *options, struct error *err
 	       advise(err, "add --control fifo:CTL, and write enable to it");
 }
 
+static bool check_open(const struct settings *settings, struct error *err)
+{
+	return !settings->opens || !text_is(settings->recording.path, "-") ||
+	       fail(err, "--open needs the recording in a file") ||
+	       advise(err, "leave out -o -, or pipe it into perch view -");
+}
+
+static bool open_page(const char *path, FILE *notes, struct error *err)
+{
+	struct conversion conversion = {.input = {.path = path, .notes = notes}};
+	return view_in_browser(conversion, notes, err);
+}
+
 static int run_record(const struct command *command, int argc, char **argv)
 {
 	struct settings settings = {.recording.path = DEFAULT_FILE};
@@ -143,9 +159,10 @@ static int run_record(const struct command *command, int argc, char **argv)
 	struct error err;
 	SCOPED(record_result) struct record_result result = {.status = -1};
 	bool ok = check_timing(options, &err) && check_filing(&options->filing, &err) &&
-		  record(options, &result, &err);
+		  check_open(&settings, &err) && record(options, &result, &err);
 	if (ok && !settings.quiet)
 		print_summary(options, &result);
+	ok = ok && (!settings.opens || open_page(result.path, options->notes, &err));
 	record_options_release(options);
 	if (ok)
 		return result.status;

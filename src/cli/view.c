@@ -14,8 +14,8 @@ static char *default_page(const char *recording)
 
 bool view_in_browser(struct conversion conversion, FILE *stream, struct error *err)
 {
-	SCOPED(heap) char *beside = default_page(conversion.input.path);
-	conversion.output = conversion.output ? conversion.output : beside;
+	SCOPED(heap) char *fallback = default_page(conversion.input.path);
+	conversion.output = conversion.output ? conversion.output : fallback;
 	conversion.format = format_named("html", err);
 	conversion.mode = 0600; /* it tells as much as the recording does */
 	if (text_is(conversion.output, "-"))
@@ -29,8 +29,9 @@ bool view_in_browser(struct conversion conversion, FILE *stream, struct error *e
 		return fail_errno(err, "cannot find %s", conversion.output);
 	SCOPED(buffer) struct buffer line = {0};
 	escape_terminal(&line, page);
-	fprintf(stream, "%s\n", buffer_text(&line));
-	fflush(stream);
+	buffer_put_char(&line, '\n');
+	if (stream)
+		buffer_flush(&line, stream);
 
 	struct error why;
 	if (!browser_open(page, &why))
