@@ -1,0 +1,314 @@
+"""The HTML page and the SVG, in Chromium."""
+
+from pathlib import Path
+
+import pytest
+import scripted
+from harness import need_tool, perch
+from hostile import FUNCTION_AS_SHOWN, THREAD_AS_SHOWN, hostile_recording
+
+Keys = pytest.importorskip("selenium.webdriver").Keys
+from browser import Page  # noqa: E402
+
+from bench.chromium import chromium  # noqa: E402
+
+pytestmark = pytest.mark.slow
+
+TABLE = {
+    "tokenize": ("40.0%", "40.0%"),
+    "memcpy": ("38.0%", "38.0%"),
+    "sys_write": ("12.0%", "12.0%"),
+    "hot_loop": ("10.0%", "10.0%"),
+    "main": ("0%", "70.0%"),
+    "parse": ("0%", "60.0%"),
+    "render": ("0%", "30.0%"),
+    "start_thread": ("0%", "30.0%"),
+    "interpret": ("0%", "10.0%"),
+}
+
+
+@pytest.fixture(scope="module")
+def driver():
+    with chromium(need_tool("chromium"), need_tool("chromedriver"), logs=True) as session:
+        yield session
+
+
+@pytest.fixture
+def page(driver):
+    """Any error in the console fails the test."""
+    page = Page(driver)
+    page.resize(1400)
+    page.emulate("setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "light"}])
+    page.emulate("setScriptExecutionDisabled", value=False)
+    page.requests()
+    yield page
+    assert [it["message"] for it in driver.get_log("browser") if it["level"] == "SEVERE"] == []
+
+
+@pytest.fixture
+def app(page):
+    """The graph has threads' names at depth 1: server to 0.6 across, worker to 0.9, script."""
+    scripted.write()
+    perch("export", "-o", "app.html")
+    return page.open("app.html")
+
+
+def test_page_asks_for_nothing_but_itself(app):
+    app.at_frame(0.2, 3).click().perform()
+    asked = [url for url in app.requests() if not url.startswith("data:")]
+    assert asked == [Path("app.html").resolve().as_uri()]
+
+
+def test_table_and_header_are_there_without_scripts(app):
+    assert app.table == TABLE
+    app.emulate("setScriptExecutionDisabled", value=True)
+    app.driver.refresh()
+    assert not app.find("#flame").is_displayed()
+    assert app.table == TABLE
+    assert "Event cpu-clock, 100 samples" in app.text("#facts")
+    assert "Stacks 100% whole" in app.text("#facts")
+
+
+def test_header_warns_of_lost_samples(page):
+    scripted.write("server 100/100 2.000000: PERF_RECORD_LOST lost 7\n")
+    perch("export", "-o", "app.html")
+    assert page.open("app.html").text("#facts .warning").startswith("Lost 7 samples")
+
+
+def test_tooltips_give_self_total_object_and_line(app):
+    assert app.tooltip(0.2, 4) == (
+        "tokenize Total 40.0% · 400 ms Self 40.0% · 400 ms From 40 samples "
+        "Inlined in app Line token.h:12"
+    )
+    assert app.tooltip(0.7, 3) == (
+        "render Total 30.0% · 300 ms Self 0% · 0 ms From 30 samples Object app Line render.c:5"
+    )
+    assert app.tooltip(0.2, 5) == ""
+
+
+def test_colours_follow_the_legend(app):
+    script = """return Object.fromEntries([...document.querySelectorAll("#legend li")].map(it =>
+        [it.textContent, getComputedStyle(it.firstChild).backgroundColor.match(/\\d+/g)]))"""
+    legend = {name: [255 - int(part) for part in rgb] for name, rgb in app.js(script).items()}
+
+    def likeness(ink, name):  # a frame is its legend's colour, thinned with white
+        return (
+            sum(a * b for a, b in zip(ink, legend[name])) / sum(b * b for b in legend[name]) ** 0.5
+        )
+
+    places = dict(
+        program=(0.2, 3), inlined=(0.2, 4), library=(0.5, 4), kernel=(0.85, 4), JIT=(0.97, 5)
+    )
+    for kind, place in places.items():
+        ink = [255 - part for part in app.colour(*place)]
+        assert max(legend, key=lambda name: likeness(ink, name)) == kind
+
+
+def test_zoom_breadcrumb_and_back(app):
+    app.at_frame(0.7, 3).click().perform()
+    assert app.breadcrumb == ["all", "worker", "start_thread", "render"]
+    assert app.tooltip(0.55, 4).startswith("memcpy Total 18.0%")
+    assert app.tooltip(0.65, 4).startswith("sys_write Total 12.0%")
+    app.click("worker", within="#breadcrumb")
+    assert app.breadcrumb == ["all", "worker"]
+    app.driver.back()
+    app.settle()
+    assert app.breadcrumb[-1] == "render"
+
+
+def test_inverted_view_joins_a_leaf_of_several_callers(app):
+    app.click("Inverted")
+    assert app.tooltip(0.5, 1).startswith("memcpy Total 38.0% · 380 ms Self 38.0%")
+    assert app.tooltip(0.5, 2).startswith("parse Total 20.0%")
+    assert app.tooltip(0.7, 2).startswith("render Total 18.0%")
+
+
+def test_search_counts_each_stack_once(app):
+    before = app.colour(0.5, 4)
+    app.press("/", "^(parse|memcpy)")
+    assert app.text("#matched") == "78.0% matched"
+    assert list(app.table) == ["memcpy", "parse"]
+    assert before != app.colour(0.5, 4) == app.colour(0.5, 3) != app.colour(0.5, 2)
+    app.press("(")
+    assert app.text("#matched") == "not a regular expression"
+    app.press(Keys.ESCAPE)
+    assert (app.text("#matched"), app.table) == ("", TABLE)
+
+
+def test_dragging_on_the_timeline_chooses_a_range(app):
+    assert app.texts(".lane button") == ["server100", "worker101", "script200"]
+    app.drag(0.895, 0.595)
+    assert app.text("#selected") == "30 samples · 300 ms"
+    assert app.table["memcpy"] == ("60.0%", "60.0%")
+    assert app.tooltip(0.1, 1).startswith("worker Total 100%")
+    app.click("Clear")
+    assert app.table == TABLE
+    app.find("#to").send_keys("0.395", Keys.ENTER)
+    assert list(app.table) == ["tokenize", "main", "parse"]
+
+
+def test_filters_for_process_thread_and_event(app):
+    app.choose("#process", "server (100)")
+    assert app.text("#selected") == "90 samples · 900 ms"
+    assert app.texts("#thread option") == ["All threads", "server (100)", "worker (101)"]
+    app.choose("#thread", "server (100)")
+    assert app.table["tokenize"] == ("66.7%", "66.7%")
+    app.choose("#event", "page-faults")
+    assert app.text("#selected") == "2 samples · 10 page-faults"
+    assert app.table["render"] == ("90.0%", "90.0%")
+    app.choose("#thread", "worker (101)")
+    assert app.text("#nothing").startswith("No samples are left")
+
+
+def test_table_sorts_and_leads_to_lines_callers_and_callees(app):
+    assert app.texts("[aria-label='Hot lines'] li") == ["40.0%token.h:12 40.0% self"]
+    app.click("Total", within="thead")
+    assert list(app.table)[:2] == ["main", "parse"]
+    app.click("Function", within="thead")
+    assert list(app.table) == sorted(TABLE)
+    app.click("Function", within="thead")
+    assert list(app.table) == sorted(TABLE, reverse=True)
+
+    app.click("memcpy", within="table")
+    assert app.texts("[aria-label=Callers] li") == ["20.0%parse", "18.0%render"]
+    app.click("render", within="#details")
+    assert app.texts("[aria-label=Callees] li") == ["18.0%memcpy", "12.0%sys_write"]
+
+
+def test_keys_alone_reach_everything(app):
+    app.press("g", Keys.DOWN, Keys.RIGHT, Keys.DOWN)
+    assert app.text("#tooltip").startswith("start_thread Total 30.0%")
+    app.press(Keys.ENTER)
+    assert app.breadcrumb == ["all", "worker", "start_thread"]
+    app.press(Keys.BACKSPACE)
+    assert app.breadcrumb == ["all", "worker"]
+    app.press(Keys.ESCAPE, "f", Keys.HOME, Keys.DOWN)
+    assert (app.breadcrumb, app.text("#details h2")) == (["all"], "memcpy")
+    app.press("?")
+    assert "Invert the graph" in app.text("#keys")
+
+
+def test_a_link_shows_the_same_view(app):
+    def view():
+        texts = [app.text(part) for part in ("#selected", "#matched", "#details", "#theme")]
+        return texts, app.breadcrumb, list(app.table.items())
+
+    first = view()
+    app.drag(0.3, 0.85)
+    app.press("i", "t")
+    app.at_frame(0.1, 2).click().perform()
+    app.click("Total", within="thead")
+    app.press("/", "r.n|&#")
+    app.choose("#process", "server (100)")
+    chosen, link = view(), app.driver.current_url
+    assert chosen != first and len(app.breadcrumb) == 3
+    app.open("app.html", link.split("#", 1)[1])
+    assert view() == chosen
+
+
+def test_nonsense_in_a_link_is_ignored(app):
+    app.open("app.html", "view=x&event=9&from=x&zoom=1.x&function=1e9&sort=__proto__&theme=%ff")
+    assert app.table == TABLE
+
+
+def test_themes_and_a_narrow_window(app):
+    light = app.colour(0.2, 3)
+    app.emulate("setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "dark"}])
+    app.settle()
+    assert sum(app.colour(0.2, 3)) < sum(light) - 100
+    app.click("Light")
+    assert app.colour(0.2, 3) == light
+
+    app.resize(360)
+    app.settle()
+    assert app.js("return document.documentElement.scrollWidth") <= 360
+    assert app.tooltip(0.7, 3).startswith("render")
+
+
+def test_a_very_deep_stack_without_times(page):
+    Path("perf.data").write_text("main;" + "again;" * 8000 + "leaf 3\nmain;other 1\n")
+    perch("export", "-o", "deep.html")
+    page.open("deep.html")
+    assert not page.find("#timeline").is_displayed()
+    assert page.table["again"] == ("0%", "75.0%")
+    page.js("arguments[0].scrollTop = 1e9", page.find("#scroller"))
+    page.settle()
+    page.pointer_at("#scroller", 0.5, page.find("#scroller").size["height"] - 10).perform()
+    assert page.text("#tooltip").startswith("leaf Total 75.0%")
+
+
+def test_a_page_without_samples_says_so(page):
+    scripted.write()
+    perch("export", "-o", "none.html", "--comms", "nobody")
+    assert page.open("none.html").text("#nothing").startswith("No samples")
+    assert "tokenize" not in Path("none.html").read_text()
+
+
+def test_differences_are_red_and_blue(page):
+    Path("base").write_text("main;slower 400\nmain;faster 400\nmain;same 200\nmain;gone 100\n")
+    Path("new").write_text("main;slower 600\nmain;faster 250\nmain;same 200\n")
+    perch("diff", "base", "new", "-o", "diff.html")
+    perch("diff", "base", "new", "-o", "diff.svg")
+
+    page.open("diff.html")
+    assert list(page.table) == ["slower", "main", "same", "gone", "faster"]
+    assert "Change +200 (+50.0%)" in page.tooltip(0.3, 2)
+    red, blue, grey = (page.colour(across, 2) for across in (0.5, 0.75, 0.95))
+    assert red[0] > red[2] + 50 and blue[2] > blue[0] + 50 and max(grey) - min(grey) < 10
+    page.click("Base", within="#views")
+    assert page.tooltip(0.97, 2).startswith("gone")
+
+    page.open("diff.svg")
+    assert "9.1% of the base was in stacks that are gone" in page.text(".note")
+    fills = {
+        name: frame(page, name).find_element("tag name", "rect").get_attribute("fill")
+        for name in ("slower", "faster")
+    }
+    assert fills["slower"][1:3] > fills["slower"][5:] and fills["faster"][1:3] < fills["faster"][5:]
+
+
+def frame(page, name):
+    script = """return [...document.querySelectorAll("#frames g")]
+        .find(it => it.firstChild.textContent.split("\\n")[0] === arguments[0])"""
+    return page.js(script, name)
+
+
+def test_svg_zooms_and_searches(page):
+    scripted.write()
+    perch("export", "-o", "app.svg")
+    page.open("app.svg")
+
+    def width(name):
+        return round(frame(page, name).rect["width"] / frame(page, "all").rect["width"], 2)
+
+    assert (width("render"), width("sys_write"), width("tokenize")) == (0.3, 0.12, 0.4)
+    frame(page, "render").click()
+    assert (width("render"), width("sys_write")) == (1, 0.4)
+    assert not frame(page, "tokenize").is_displayed()
+    page.press(Keys.ESCAPE)
+    assert width("tokenize") == 0.4
+
+    page.press("/", "^(parse|memcpy)")
+    assert page.texts("#status") == ["78.0% matched"]
+    assert page.texts(".matched text") == ["parse", "memcpy", "memcpy"]
+    page.press("(")
+    assert page.texts("#status") == ["not a regular expression"]
+
+
+def test_hostile_names_stay_text(page):
+    title = "</title></h1><img src=x>]]>"
+    for name in ("names.html", "names.svg"):
+        perch("export", "-i", hostile_recording(), "-o", name, "--title", title)
+
+    page.open("names.html")
+    page.press("/", "script", Keys.ENTER)
+    assert list(page.table) == [page.text("#details h2")] == [FUNCTION_AS_SHOWN]
+    assert any(THREAD_AS_SHOWN in option for option in page.texts("#thread option"))
+    assert page.text("h1") == title
+    assert (len(page.texts("script")), page.texts("img")) == (2, [])
+
+    page.open("names.svg")
+    frame(page, FUNCTION_AS_SHOWN).click()
+    assert FUNCTION_AS_SHOWN in page.texts("#frames text")
+    assert (len(page.texts("script")), page.texts("img")) == (1, [])
+    assert not any(url.endswith("/x") for url in page.requests())
