@@ -35,4 +35,5 @@ def chromium(browser: str, driver: str, *, logs: bool = False) -> Iterator[WebDr
             options.capabilities["goog:loggingPrefs"] = {"browser": "ALL", "performance": "ALL"}
         service = Service(driver, env={**os.environ, "HOME": home})
         with WebDriver(service=service, options=options) as session:
+            session.set_script_timeout(180)
             yield session

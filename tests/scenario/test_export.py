@@ -261,3 +261,15 @@ def test_hotspot_parses_a_recording():
     statistics = run(parser, "--input", real_recording(), "--print-stats").stdout
     assert re.search(r"^samples: (\d+)", statistics, re.MULTILINE)[1] == str(total)
     assert b"through_libc" in run(parser, "--input", real_recording()).output
+
+
+def test_the_page_of_an_off_cpu_recording_holds_both_kinds_of_time():
+    perch("record", "--off-cpu", "--", program(), "naps", "0.3")
+    data = page_data(export("html"))
+    waiting = [event["name"] for event in data["events"]].index("off-cpu")
+    periods = Counter()
+    for event, period in zip(data["groups"]["event"], data["groups"]["period"]):
+        periods["off-cpu" if event == waiting else "cpu"] += period
+    for view in ("cpu", "off-cpu"):
+        assert periods[view] == sum(folded(perch("export", "--view", view).stdout).values())
+    assert periods["off-cpu"] > 0

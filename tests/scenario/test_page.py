@@ -160,6 +160,20 @@ def test_filters_for_process_thread_and_event(app):
     assert app.text("#nothing").startswith("No samples are left")
 
 
+def test_cpu_off_cpu_and_wall_views(page):
+    """The worker's one wait takes the second after the second of CPU time."""
+    scripted.write(scripted.sample("worker 100/101", "start_thread;render", 2, 10**9, "off-cpu"))
+    perch("export", "-o", "app.html")
+    assert page.open("app.html").table == TABLE
+    page.click("Off-CPU")
+    assert page.table == {"render": ("100%", "100%"), "start_thread": ("0%", "100%")}
+    page.click("Wall")
+    assert page.text("#selected") == "101 samples · 2.00 s"
+    assert (page.table["render"], page.table["tokenize"][0]) == (("50.0%", "65.0%"), "20.0%")
+    page.open("app.html", "view=wall&from=0.895&to=1.3")
+    assert (page.table["render"][0], page.table["hot_loop"][0]) == ("75.0%", "25.0%")
+
+
 def test_table_sorts_and_leads_to_lines_callers_and_callees(app):
     assert app.texts("[aria-label='Hot lines'] li") == ["40.0%token.h:12 40.0% self"]
     app.click("Total", within="thead")

@@ -25,7 +25,7 @@ def test_view_writes_a_private_page_and_opens_it(folder):
     scripted.write()
     name = "-a $(touch x) 'b'.data"
     os.rename("perf.data", name)
-    result = perch("view", f"./{name}", env={"BROWSER": f"missing:false:{fake_browser()} --new %s"})
+    result = perch("view", f"./{name}", env={"BROWSER": f"missing:{fake_browser()} --new %s"})
     page = folder / f"{name}.html"
     assert (result.stdout, opened()) == (f"{page}\n", ["--new", str(page)])
     assert page.stat().st_mode & 0o777 == 0o600

@@ -79,25 +79,28 @@ function runningSum(steps) {
 	return sums;
 }
 
-/** Times are microseconds since the first sample. */
-export const moments = {
-	group: profile.moments?.group ?? [],
-	time: runningSum(profile.moments?.timeStep ?? []),
-	period: runningSum(profile.moments?.periodStep ?? []),
-};
+const isWaiting = profile.events.map(({ name }) => name === "off-cpu" || name === "wall");
 
-/**
- * A wait fills the time from its sample on. Any other sample is an instant.
- * @param {number} i
- */
-export function lengthOfMoment(i) {
-	return profile.groups.event[moments.group[i]] === offCpuEvent ? moments.period[i] / 1000 : 0;
+/** Each starts at `time` and lasts for `length`, in microseconds. The earliest starts at 0. */
+export const moments = placeMoments();
+export const duration = moments.end;
+
+/** A wait is sampled as it ends, and fills the time before. Any other sample is an instant. */
+function placeMoments() {
+	const group = profile.moments?.group ?? [];
+	const time = runningSum(profile.moments?.timeStep ?? []);
+	const period = runningSum(profile.moments?.periodStep ?? []);
+	const length = new Float64Array(time.length);
+	let [first, last] = [0, 0];
+	for (let i = 0; i < time.length; i++) {
+		if (isWaiting[profile.groups.event[group[i]]]) length[i] = period[i] / 1000;
+		last = Math.max(last, time[i]);
+		time[i] -= length[i];
+		first = Math.min(first, time[i]);
+	}
+	for (let i = 0; i < time.length; i++) time[i] -= first;
+	return { group, time, length, period, end: last - first };
 }
-
-export const duration = moments.time.reduce(
-	(end, at, i) => Math.max(end, at + lengthOfMoment(i)),
-	0,
-);
 
 /** Threads' names are numbered after the functions, so that either can be a frame of the graph. */
 const comms = [...new Set(profile.threads.map((thread) => thread.comm))];

@@ -1,15 +1,6 @@
 // Turns the chosen view, event, threads and range into a weight for each group of samples.
 
-import {
-	BASE,
-	duration,
-	groupCount,
-	lengthOfMoment,
-	moments,
-	NEW,
-	offCpuEvent,
-	profile,
-} from "./data.js";
+import { BASE, duration, groupCount, moments, NEW, offCpuEvent, profile } from "./data.js";
 import { state } from "./state.js";
 
 /**
@@ -84,10 +75,10 @@ function amountsInRange() {
 	const samples = new Float64Array(groupCount);
 	const period = new Float64Array(groupCount);
 	for (let i = 0; i < moments.time.length; i++) {
-		const length = lengthOfMoment(i);
+		const length = moments.length[i];
 		const start = moments.time[i];
 		const inside = Math.min(start + length, range.to) - Math.max(start, range.from);
-		if (inside < 0) continue;
+		if (inside < 0 || (length && !inside)) continue;
 		samples[moments.group[i]] += 1;
 		period[moments.group[i]] += length ? inside * 1000 : moments.period[i];
 	}

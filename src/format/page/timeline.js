@@ -3,7 +3,6 @@
 import {
 	duration,
 	functionOfFrame,
-	lengthOfMoment,
 	moments,
 	offCpuEvent,
 	profile,
@@ -80,7 +79,7 @@ function gatherLanes(view) {
 		const bins = lanes[thread].layers[layerOfGroup[group]];
 		const weight = view.bySamples ? 1 : moments.period[i] * scale;
 		const start = (moments.time[i] / duration) * count;
-		const length = (lengthOfMoment(i) / duration) * count;
+		const length = (moments.length[i] / duration) * count;
 		lanes[thread].total += weight;
 		if (length) spread(bins, start, start + length, weight);
 		else bins[Math.min(Math.floor(start), count - 1)] += weight;
