@@ -264,7 +264,7 @@ def test_hotspot_parses_a_recording():
 
 
 def test_the_page_of_an_off_cpu_recording_holds_both_kinds_of_time():
-    perch("record", "--off-cpu", "--", program(), "naps", "0.3")
+    perch("record", "--off-cpu", "--", program(), "naps", "0.8")
     data = page_data(export("html"))
     waiting = [event["name"] for event in data["events"]].index("off-cpu")
     periods = Counter()

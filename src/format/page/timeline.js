@@ -63,9 +63,9 @@ function spread(bins, start, end, weight) {
 /**
  * Heaviest first.
  * @param {View} view
+ * @param {number} count Of bins.
  */
-function gatherLanes(view) {
-	const count = binCount(view);
+function gatherLanes(view, count) {
 	const layerOfGroup = Uint8Array.from(profile.groups.event.keys(), layerOf);
 	/** @type {Lane[]} */
 	const lanes = [];
@@ -121,8 +121,11 @@ const threadOfLane = new Map();
 /** @param {View} view */
 export function showLanes(view) {
 	if (!duration) return;
-	const lanes = gatherLanes(view);
-	const peak = lanes.reduce((most, lane) => Math.max(most, pileUp(lane)), Number.MIN_VALUE);
+	const count = binCount(view);
+	const lanes = gatherLanes(view, count);
+	const highest = lanes.reduce((most, lane) => Math.max(most, pileUp(lane)), Number.MIN_VALUE);
+	// Waits are found by polling and may overlap a little, but a thread can only fill its bin.
+	const peak = view.scales[offCpuEvent] ? Math.min(highest, (1000 * duration) / count) : highest;
 	threadOfLane.clear();
 	for (const lane of lanes) {
 		const thread = profile.threads[lane.thread];
