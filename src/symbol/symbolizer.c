@@ -45,7 +45,7 @@ static struct binary_names *names_of(struct symbolizer *symbolizer, const struct
 	const struct image *last = names->debug_file ?: image;
 	if (last->is_truncated)
 		warn_once(names, object, last, "is truncated; names from it may be missing");
-	else if (!names->symtab.symbols.count && has_section(last, ".symtab"))
+	else if (!names->symtab.is_full && has_section(last, ".symtab"))
 		warn_once(names, object, last, "has a damaged symbol table; its names are missing");
 	return names;
 }

@@ -97,7 +97,9 @@ static void add_stubs(struct symtab *table, const struct image *image)
 
 void symtab_load(struct symtab *table, const struct image *image, const struct image *debug)
 {
-	if (!add_section(table, image, ".symtab") && !add_section(table, debug, ".symtab")) {
+	table->is_full =
+		add_section(table, image, ".symtab") || add_section(table, debug, ".symtab");
+	if (!table->is_full) {
 		SCOPED(image) struct image *embedded = debug_file_open_embedded(image);
 		add_section(table, embedded, ".symtab");
 		add_section(table, image, ".dynsym");

@@ -15,6 +15,7 @@ struct symbol {
 struct symtab {
 	VEC(struct symbol) symbols;
 	struct arena names;
+	bool is_full; /* it came from a .symtab, and not from what stripping leaves */
 };
 
 /* Reads the best symbol table that `image` and `debug`, which may be NULL, have. */

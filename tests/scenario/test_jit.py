@@ -1,0 +1,71 @@
+"""Generated code, with its names from perf maps and jitdump files."""
+
+import glob
+import os
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, need_tool, perch, program, run, staged
+from truth import START, assert_true, folded, record, weight
+
+JAVA_FLAGS = ["PreserveFramePointer", "UnlockDiagnosticVMOptions", "DumpPerfMapAtExit"]
+
+
+def record_runtime(*command):
+    """Removes the files of names afterwards, so that the recording has to hold them."""
+    script = 'echo $$ >pid; exec "$@"'
+    result = perch("record", "--", "sh", "-c", script, "sh", *command)
+    Path(f"/tmp/perf-{Path('pid').read_text().strip()}.map").unlink(missing_ok=True)
+    for dump in glob.glob("jit-*.dump"):
+        os.remove(dump)
+    return result
+
+
+@pytest.mark.parametrize("kind", ["map", "dump"])
+def test_an_address_that_is_reused(kind):
+    os.remove(record(program("places.c"), "jit", kind).stdout.strip())
+    stacks = folded()
+    assert not weight(stacks, "(jit_first;work_second|jit_second;work_first)"), stacks
+    for turn in ("first", "second"):
+        # A map has no times, so the address goes without a name between two reads of it.
+        name = f"jit_{turn}" if kind == "dump" else rf"(jit_{turn}|perf-\d+\.map\+0x\w+)"
+        assert_true(stacks, f"work_{turn}", START + f"jit;repeat;run_{turn};{name};")
+    assert weight(stacks, "jit_(first|second)")
+
+
+@pytest.mark.parametrize("kind", ["map", "dump"])
+def test_damage_costs_only_its_own_names(kind):
+    junk = "no address\nffffffffffffffff ffff x\n" + "\1" * (70000 if kind == "map" else 0)
+    result = record(program("places.c"), "jit", kind, junk)
+    os.remove(result.stdout.strip())
+    # In a dump, that reads as the start of a record whose rest has not been written yet.
+    assert result.stderr.count("is damaged") == (kind == "map")
+    assert weight(folded(), "jit_(first|second)")
+
+
+@pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
+def test_node(flag):
+    result = record_runtime(need_tool("node"), flag, PROGRAMS / "spin.js", 0.3)
+    assert "run node with" not in result.stderr
+    assert_true(folded(), r"(JS|Function|LazyCompile):.(inner|outer) [^;]*", "_start;.*;", 0.95)
+
+
+def test_node_without_the_flag():
+    assert "--perf-basic-prof" in record_runtime(need_tool("node"), staged("spin.js"), 0.3).stderr
+
+
+@pytest.mark.slow
+def test_java():
+    run(need_tool("javac"), "-d", ".", PROGRAMS / "Spin.java")
+    flags = [f"-XX:+{flag}" for flag in JAVA_FLAGS]
+    assert "run java with" not in record_runtime("java", *flags, "Spin", 0.4).stderr
+    callers = ".*;JavaMain;.*;JavaCalls::call_helper;.*"
+    assert_true(folded(), r"long Spin.(inner|outer)\(long\)", callers, share=0.95)
+    assert " ".join(flags) in record_runtime("java", "Spin", 0.4).stderr
+
+
+def test_python():
+    python = need_tool("python3.12")
+    assert "-X perf" in record_runtime(python, PROGRAMS / "spin.py", 0.1).stderr
+    assert "-X perf" not in record_runtime(python, "-Xperf", PROGRAMS / "spin.py", 0.3).stderr
+    assert_true(folded(), "py::inner:[^;]*", "_start;.*;py::<module>:.*;py::outer:.*;")

@@ -1,0 +1,186 @@
+"""Names, wherever a binary keeps them, and none from the wrong file."""
+
+import os
+import random
+import re
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from harness import PERCH, finish, need_tool, perch, program, run, started, wait_until
+from truth import START, assert_true, folded, record, weight
+
+INLINED = "(.*;)?main;inlined;outer_inline;inner_inline;burn_to_end;"
+PLAIN = "(.*;)?main;inlined;burn_to_end;"
+
+
+def split_off(*flags):
+    """Makes a stripped `stacks`, and `stacks.debug`."""
+    original = program("stacks.c", *flags)
+    run(need_tool("objcopy"), "--only-keep-debug", original, "stacks.debug")
+    run("strip", original, "-o", "stacks")
+
+
+def build_id(path):
+    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
+
+
+def assert_named(callers=INLINED, *flags, **options):
+    assert_true(folded(*flags, **options), "burn", callers)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        "gcc -gdwarf-4",
+        "gcc -gdwarf-5",
+        "clang -gdwarf-4",
+        "clang -gdwarf-5",
+        "gcc -gz=zlib",
+        "gcc -Wl,--compress-debug-sections=zstd",
+        "gcc -gsplit-dwarf",
+        "gcc -gsplit-dwarf -gdwarf-4",
+    ],
+)
+def test_dwarf(build):
+    compiler, *flags = build.split()
+    record(program("stacks.c", *flags, compiler=compiler), "inline", 0.1)
+    assert_named()
+
+
+@pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
+def test_debuglink(flags):
+    split_off(*flags)
+    run("objcopy", "--add-gnu-debuglink=stacks.debug", "stacks")
+    record("./stacks", "inline", 0.1)
+    assert_named()
+
+
+def test_another_builds_debug_file_is_not_used():
+    split_off()
+    run("objcopy", "--add-gnu-debuglink=stacks.debug", "stacks")
+    shutil.copy(program("stacks.c", "-O1"), "stacks.debug")
+    record("./stacks", "inline", 0.1)
+    assert not weight(folded(), "burn")
+    assert not weight(folded("--symfs", program("stacks.c", "-O1").parent), "burn")
+
+
+def test_debug_file_by_build_id_under_symfs():
+    split_off()
+    record("./stacks", "inline", 0.1)
+    assert not weight(folded(), "burn")
+    identity = build_id("stacks")
+    os.renames("stacks.debug", f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
+    os.renames("stacks", f"root{os.getcwd()}/stacks")
+    assert_named(INLINED, "--symfs", "root")
+
+
+def test_dwz():
+    for name in ("stacks", "twin"):
+        shutil.copy(program(), name)
+    run(need_tool("dwz"), "-m", "shared.debug", "stacks", "twin")
+    record("./stacks", "inline", 0.1)
+    assert_named()
+    os.remove("shared.debug")
+    assert record("./stacks", "inline", 0.1).stderr.count("lacks its dwz file") == 1
+    assert_named(PLAIN)
+
+
+def test_minidebuginfo():
+    split_off()
+    run("strip", "--strip-debug", "stacks.debug")
+    run(need_tool("xz"), "stacks.debug")
+    run("objcopy", "--add-section", ".gnu_debugdata=stacks.debug.xz", "stacks")
+    record("./stacks", "inline", 0.1)
+    assert_named(PLAIN)
+
+
+def debuginfod_at(port):
+    return {"DEBUGINFOD_URLS": f"http://127.0.0.1:{port}", "no_proxy": "127.0.0.1"}
+
+
+def listening():
+    return socket.create_server(("127.0.0.1", 0))
+
+
+def test_debuginfod():
+    split_off()
+    os.renames("stacks.debug", "served/stacks.debug")
+    record("./stacks", "inline", 0.1)
+    with listening() as placeholder:
+        port = placeholder.getsockname()[1]
+    server = [need_tool("debuginfod"), "-p", port, "-d", "index", "-F", "served"]
+    with open("log", "w") as log, started(*server, stdout=log, stderr=log):
+
+        def has_names():  # the client remembers a miss, so each try gets its own cache
+            cache = {"DEBUGINFOD_CACHE_PATH": f"{os.getcwd()}/cache{random.getrandbits(64)}"}
+            return weight(folded(env={**debuginfod_at(port), **cache}), INLINED + "burn")
+
+        wait_until(has_names)
+
+
+def test_a_silent_debuginfod_is_given_up_on():
+    need_tool("debuginfod")
+    split_off()
+    record("./stacks", "inline", 0.1)
+    with listening() as silent:
+        env = {**debuginfod_at(silent.getsockname()[1]), "DEBUGINFOD_TIMEOUT": "1"}
+        result = perch("export", env=env)
+    assert result.stderr.count("giving up on DEBUGINFOD_URLS") == 1
+    assert "stacks+0x" in result.stdout
+
+
+def test_a_binary_that_is_rebuilt_during_the_run():
+    shutil.copy(program(), "stacks")
+    with started(PERCH, "record", "./stacks", "inline", 0.5) as recorder:
+        wait_until(lambda: "stacks" in perch("script", status=None).stdout)
+        os.remove("stacks")
+        shutil.copy(program("places.c"), "stacks")
+        finish(recorder)
+    assert_named()
+
+
+def test_two_libraries_at_one_address():
+    libraries = [program("plugin.c", "-shared", "-fPIC", f"-DNAME={name}") for name in ("aa", "bb")]
+    addresses = record(program("places.c"), "plugins", *libraries).stdout.split()
+    assert addresses[0] == addresses[1]
+    for name in ("aa", "bb"):
+        assert_true(folded(), name, START + "plugins;repeat;work;")
+
+
+def test_exec():
+    record("sh", "-c", f"{program()} inline 0.1; exec {program('places.c')} noreturn")
+    assert_true(folded(), "burn_to_end", START + "inlined;outer_inline;inner_inline;")
+    assert_true(folded(), "repeat", START + "ends_in_call;never_returns;")
+
+
+def section_of(path, name):
+    """Its offset and size."""
+    pattern = rf"{re.escape(name)} +\w+ +\w+ (\w+) (\w+)"
+    return [int(it, 16) for it in re.search(pattern, run("readelf", "-SW", path).stdout).groups()]
+
+
+@pytest.mark.parametrize("damage", ["truncated", ".debug_info", ".symtab"])
+def test_damage_gets_one_warning(damage):
+    data = bytearray(program().read_bytes())
+    offset, size = section_of(program(), ".debug_info" if damage == "truncated" else damage)
+    data[offset : offset + size] = b"\xff" * size
+    Path("stacks").write_bytes(data[:offset] if damage == "truncated" else data)
+    os.chmod("stacks", 0o755)
+    assert len(re.findall("warning: .*stacks", record("./stacks", "inline", 0.1).stderr)) == 1
+    assert weight(folded(), "__libc_start_main") >= 20
+
+
+def test_random_damage_never_crashes():
+    split_off()
+    record("./stacks", "inline", 0.05)
+    original, generator = program().read_bytes(), random.Random(1)
+    start = section_of(program(), ".debug_aranges")[0]
+    os.mkdir("damaged")
+    for _ in range(40):
+        data = bytearray(original)
+        for _ in range(60):
+            data[generator.randrange(start, len(data))] = generator.randrange(256)
+        Path("damaged/stacks").write_bytes(data)
+        assert perch("export", "--symfs", "damaged").stdout
