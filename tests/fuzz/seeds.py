@@ -60,6 +60,13 @@ def seeds_cfi():
         yield b"".join(bytes([atom, number, 0, 0]) for atom, number in operations)
 
 
+def seeds_jit():
+    yield b"7f0000001000 40 LazyCompile:~main app.js:1\n0x7f0000001020 0x20 py::f\r\n"
+    load = struct.pack("<IIQIIQQQQ", 0, 60, 5, 1, 1, 0x1000, 0x1000, 2, 1) + b"f\0\x90\xc3"
+    move = struct.pack("<IIQIIQQQQQ", 1, 64, 9, 1, 1, 0x9000, 0x1000, 0x9000, 2, 1)
+    yield struct.pack("<6IQQ", 0x4A695444, 1, 40, 62, 0, 1, 0, 0) + load + move
+
+
 def seeds_events():
     yield from (b"cycles:ppp,L1-dcache-load-misses,r1a8:u", b"{cycles/period=9/,sched:*}:S")
     yield b"cpu/event=0x3c,umask=1,name=mine/uk,cpu/slots/"

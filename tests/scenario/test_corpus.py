@@ -52,6 +52,14 @@ def test_other_commands_read_every_file(command):
         assert perch(*command, "-i", path).stdout.strip(), path
 
 
+@pytest.mark.slow
+def test_export_keeps_the_whole_weight_of_a_single_event():
+    for wanted in (entry for entry in manifest("manifest.json") if len(entry["events"]) == 1):
+        text = perch("export", "--format", "folded", "-i", corpus("files") / wanted["file"]).stdout
+        weights = [int(line.rsplit(" ", 1)[1]) for line in text.splitlines()]
+        assert sum(weights) == wanted["total_period"], wanted["file"]
+
+
 def test_a_tracepoint_gets_its_name_and_fields_from_a_pipe():
     text = perch("script", "-i", corpus("files/tracepoints-pipe.data")).stdout
     assert "sched:sched_switch: prev_comm=perf prev_pid=2388 prev_prio=120" in text
