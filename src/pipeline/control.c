@@ -86,9 +86,11 @@ void control_receive(struct control *control)
 
 static bool find_command(const char *line, enum control_command *command)
 {
-	for (*command = 0; *command < COUNT_OF(command_names); ++*command)
-		if (text_is(line, command_names[*command]))
+	for (*command = 0; *command < COUNT_OF(command_names); ++*command) {
+		const char *rest = text_after(line, command_names[*command]);
+		if (rest && !rest[strspn(rest, " \t")])
 			return true;
+	}
 	return false;
 }
 

@@ -201,7 +201,13 @@ def test_control_pauses_and_resumes():
 
 def test_control_takes_lines_as_they_come():
     with session() as running:
-        for command in ("ping", "\nping\r\n", "ping\0", "\xff\x1b" * 5000 + "\nping\n", "evlist\n"):
+        for command in (
+            "ping",
+            "\nping \r\n",
+            "ping\0",
+            "\xff\x1b" * 5000 + "\nping\n",
+            "evlist\n",
+        ):
             running.tell(command)
         Path("ctl").write_text("disa")
         running.tell("ble\n")
