@@ -40,10 +40,16 @@ static bool check_writes(const struct filer *filer, struct error *err)
 			      : "");
 }
 
+/* It grows with every sample, on the CPU or off. */
+static uint64_t taken(const struct tally *tally)
+{
+	return tally->quality.samples + tally->waited;
+}
+
 static bool begin_file(struct filer *filer, struct error *err)
 {
 	struct scribe *scribe = &filer->scribe;
-	filer->samples_before = scribe->tally.quality.samples;
+	filer->taken_before = taken(&scribe->tally);
 	filer->wants_switch = filer->has_asked_to_switch = false;
 	scribe_begin(scribe, filer->destination.fd, filer->destination.is_pipe, &filer->preamble);
 	buffer_put(&scribe->parcel, filer->standing.data, filer->standing.size);
@@ -71,7 +77,7 @@ static void watch_size(struct filer *filer)
 	if (has_reached(scribe, filer->filing.max_size))
 		filer->is_full = true;
 	/* A file that is too big before its first sample would be no smaller the next time. */
-	if (!filer->has_asked_to_switch && scribe->tally.quality.samples > filer->samples_before &&
+	if (!filer->has_asked_to_switch && taken(&scribe->tally) > filer->taken_before &&
 	    has_reached(scribe, filer->filing.switch_size))
 		filer->wants_switch = filer->has_asked_to_switch = true;
 }
@@ -130,7 +136,7 @@ static bool take_message(struct filer *filer, const struct message *message, str
 		flight_keep(&filer->flight, message);
 	else
 		scribe_take(&filer->scribe, message);
-	if (message->kind == MESSAGE_RECORDS)
+	if (message->kind == MESSAGE_RECORDS || message->kind == MESSAGE_WAIT)
 		watch_size(filer);
 	return check_writes(filer, err);
 }

@@ -17,8 +17,8 @@ struct filer {
 	struct scribe scribe;
 
 	struct preamble preamble;
-	struct buffer standing;	 /* the chunks that every file starts with */
-	uint64_t samples_before; /* in earlier files */
+	struct buffer standing; /* the chunks that every file starts with */
+	uint64_t taken_before;	/* in earlier files */
 	bool has_asked_to_switch;
 
 	uint64_t file_count, total_size; /* of those that are finished */

@@ -116,11 +116,16 @@ static void restate(struct tracer *tracer, struct buffer *out)
 	tracer->since_restated = 0;
 }
 
+static void end_full_stretch(struct tracer *tracer, struct buffer *out)
+{
+	if (tracer->stretch_size && tracer->since_restated >= tracer->stretch_size)
+		restate(tracer, out);
+}
+
 static void trace_up_to(struct tracer *tracer, uint64_t time, struct buffer *out)
 {
 	for (struct raw_record raw; order_pop(&tracer->order, time, &raw);) {
-		if (tracer->stretch_size && tracer->since_restated >= tracer->stretch_size)
-			restate(tracer, out);
+		end_full_stretch(tracer, out);
 		size_t before = out->size;
 		trace_record(tracer, raw, out);
 		tracer->since_restated += out->size - before;
@@ -210,12 +215,16 @@ void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *o
 			restate(tracer, &tracer->held);
 	}
 	uint64_t interval = joiner_read(&tracer->joiner, &tracer->walker);
+	if (tracer->watches_waits)
+		end_full_stretch(tracer, &tracer->held);
+	size_t before_waits = tracer->held.size;
 	if (tracer->watches_waits) {
 		uint64_t for_waits = waits_look(&tracer->waits, &tracer->walker, &tracer->held);
 		interval = MIN(interval ?: for_waits, for_waits);
 	}
 	if (now == UINT64_MAX || !tracer->watches_waits)
 		waits_flush(&tracer->waits, &tracer->held);
+	tracer->since_restated += tracer->held.size - before_waits;
 	tracer->wanted_interval = interval;
 	send_settled(tracer, now, out);
 	joiner_sweep(&tracer->joiner, &tracer->tasks, tracer->last_time);
