@@ -3,10 +3,10 @@
 #ifdef __aarch64__
 
 #include <elf.h>
+#include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
-
-#include "base/file.h"
 
 enum { SVC_SIZE = 4, CALL_NUMBER = 8, FP = 29 };
 #define SVC_INSTRUCTION 0xd4000001
@@ -32,22 +32,21 @@ int64_t stopped_result(const struct stopped *stopped)
 	return (int64_t)stopped->registers.regs[0];
 }
 
-static void set_call_number(int tid, int number)
-{
-	ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){&number, sizeof number});
-}
-
-/* The result has overwritten the first argument. The kernel has a copy, but shows it only in /proc,
- * and only while it believes the thread to be in a call. */
+/* The result has overwritten the first argument. The kernel has a copy, but shows it only at the
+ * entry to a call, which it recognises by the stop's siginfo. (Setting the call's number would make
+ * /proc show it too, but recent kernels overwrite the copy then.) */
 static bool read_first_argument(int tid, struct system_call *call)
 {
-	SCOPED(buffer) struct buffer text = {0};
-	set_call_number(tid, (int)call->number);
-	const char *first =
-		file_read(&text, "/proc/%d/syscall", tid) ? strchr(buffer_text(&text), ' ') : NULL;
-	set_call_number(tid, -1);
-	call->arguments[0] = first ? strtoull(first, NULL, 16) : 0;
-	return first != NULL;
+	siginfo_t real,
+		entry = {.si_signo = SIGTRAP, .si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8};
+	struct __ptrace_syscall_info info = {0};
+	if (ptrace(PTRACE_GETSIGINFO, tid, 0, &real) != 0 ||
+	    ptrace(PTRACE_SETSIGINFO, tid, 0, &entry) != 0)
+		return false;
+	ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info);
+	ptrace(PTRACE_SETSIGINFO, tid, 0, &real);
+	call->arguments[0] = info.seccomp.args[0];
+	return info.op == PTRACE_SYSCALL_INFO_SECCOMP;
 }
 
 bool stopped_in_call(const struct stopped *stopped, struct system_call *call)
