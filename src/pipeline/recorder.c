@@ -100,6 +100,19 @@ static bool samples_kernel(const struct sampler *sampler)
 	return false;
 }
 
+/* Counters start inside exec, a moment before the kernel reports it, and `cycles` fires at once. */
+static void announce_exec(const struct record_options *options, struct record_sink sink)
+{
+	int pid = options->target.child->pid;
+	char comm[16];
+	snprintf(comm, sizeof comm, "%s", basename(options->program[0]));
+	sink.take(sink.context, &(struct record){.type = PERF_RECORD_COMM,
+						 .misc = PERF_RECORD_MISC_COMM_EXEC,
+						 .pid = pid,
+						 .tid = pid,
+						 .comm = comm});
+}
+
 /* Tasks are being followed already, so nothing can fall between this and the kernel's records. */
 static void send_snapshot(struct recorder *recorder)
 {
@@ -108,6 +121,8 @@ static void send_snapshot(struct recorder *recorder)
 	size_t start = message_begin(&recorder->messages, MESSAGE_RECORDS);
 	if (samples_kernel(recorder->sampler))
 		snapshot_kernel(kallsyms_anchor("_text"), running_kernel_build_id(), sink);
+	if (samples_kernel(recorder->sampler) && target_is_child(target))
+		announce_exec(recorder->options, sink);
 
 	SCOPED(vec) int_list pids = {0};
 	if (target->system_wide)
