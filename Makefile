@@ -32,7 +32,7 @@ unit:
 test:
 	@scripts/install-packages build demo test conda npm
 	@$(MAKE) unit
-	@PERCH=$(BUILD)/perch $(PYTHON) -m pytest --numprocesses auto $(TESTS)
+	@PERCH=$(BUILD)/perch $(PYTHON) -m pytest --numprocesses auto --dist loadgroup $(TESTS)
 
 bench:
 	@scripts/install-packages build demo bench

@@ -22,7 +22,8 @@ if LEADS:
         UBSAN_OPTIONS="print_stacktrace=1",
     )
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("guest", "harness")
+import guest  # noqa: E402
 import harness  # noqa: E402 (it reads the environment)
 
 
@@ -55,6 +56,12 @@ def folder(monkeypatch):
     monkeypatch.setenv("PERCH_TEST_HOME", str(parent / "home"))
     monkeypatch.chdir(parent / "work")
     return parent / "work"
+
+
+@pytest.fixture
+def outcome(request, folder):
+    """What became of a script that ran in a guest; see guest.py."""
+    return guest.outcome_of(request.param, request.session.items)
 
 
 @pytest.hookimpl(hookwrapper=True)
