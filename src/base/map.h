@@ -35,6 +35,13 @@ static inline union map_value map_get(const struct map *map, uint64_t a, uint64_
 	return map->capacity ? map_probe(map, a, b)->value : (union map_value){0};
 }
 
+/* Starts to fetch the key's entry, so that the cache misses of several lookups overlap. */
+static inline void map_prefetch(const struct map *map, uint64_t a, uint64_t b)
+{
+	if (map->capacity)
+		__builtin_prefetch(&map->entries[hash_pair(a, b) & (map->capacity - 1)]);
+}
+
 /* The key's value, which starts as zero. The pointer is good until the map next changes. */
 union map_value *map_slot(struct map *map, uint64_t a, uint64_t b);
 void map_remove(struct map *map, uint64_t a, uint64_t b);

@@ -99,6 +99,10 @@ static void take_stack(struct scribe *scribe, const struct stack_message *stack)
 	enum stack_end end = stack->end;
 	const struct step *unknown = NULL;
 	scribe->nameless.count = 0;
+	for (const struct step *step = stack->steps; step < stack->steps + stack->depth; step++)
+		if (step->object)
+			map_prefetch(&scribe->symbolizer.places, step->object->number,
+				     step->offset);
 	for (const struct step *step = stack->steps; step < stack->steps + stack->depth; step++) {
 		size_t put_off = scribe->nameless.count;
 		const struct place *place =
@@ -205,7 +209,8 @@ void scribe_take(struct scribe *scribe, const struct message *message)
 		take_stack(scribe, (const struct stack_message *)body->base);
 		break;
 	case MESSAGE_WAIT:
-		take_wait(scribe, *(const struct wait_message *)body->base, (const struct step *)(body->base + sizeof(struct wait_message)));
+		take_wait(scribe, *(const struct wait_message *)body->base,
+			  (const struct step *)(body->base + sizeof(struct wait_message)));
 		break;
 	case MESSAGE_LOST:
 		scribe->tally.lost += word_at(body->base, 0);

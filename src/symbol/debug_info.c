@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/map.h"
 #include "object/debug_file.h"
 #include "object/dwarf_file.h"
 #include "symbol/spans.h"
@@ -12,12 +13,18 @@ enum { MAX_NESTING = 256, MAX_RANGES = 1 << 20 };
 struct scope {
 	Dwarf_Die die;
 	uint32_t caller; /* the scope that it was inlined into, or NO_SPAN */
+
+	/* Following a DIE's references is slow, so these are worked out once. */
+	bool is_described;
+	const char *function;
+	struct source_frame call_site;
 };
 
 struct unit {
 	Dwarf_Die die;
 	bool indexed;
 	const char *directory;
+	struct map paths; /* by the address of libdw's name for the file */
 	VEC(struct scope) scopes;
 	span_list by_address;
 };
@@ -136,6 +143,7 @@ void debug_info_free(struct debug_info *info)
 		return;
 	vec_for_each (unit, &info->units) {
 		vec_release(&unit->scopes);
+		map_release(&unit->paths);
 		vec_release(&unit->by_address);
 	}
 	vec_release(&info->units);
@@ -145,7 +153,8 @@ void debug_info_free(struct debug_info *info)
 	free(info);
 }
 
-static const char *full_path(const struct unit *unit, const char *file, struct interner *strings)
+static const char *make_full_path(const struct unit *unit, const char *file,
+				  struct interner *strings)
 {
 	if (!file)
 		return NULL;
@@ -153,6 +162,14 @@ static const char *full_path(const struct unit *unit, const char *file, struct i
 		return intern_text(strings, file);
 	SCOPED(heap) char *path = text_format("%s/%s", unit->directory, file);
 	return intern_text(strings, path);
+}
+
+static const char *full_path(struct unit *unit, const char *file, struct interner *strings)
+{
+	union map_value *known = map_slot(&unit->paths, (uintptr_t)file, 0);
+	if (!known->pointer)
+		known->pointer = (void *)make_full_path(unit, file, strings);
+	return known->pointer;
 }
 
 static const char *function_name(Dwarf_Die *die, struct interner *strings)
@@ -189,6 +206,14 @@ static struct source_frame call_site_of(struct unit *unit, Dwarf_Die *inlined,
 		.line = (uint32_t)line};
 }
 
+static void describe_scope(struct unit *unit, struct scope *scope, struct interner *strings)
+{
+	scope->function = function_name(&scope->die, strings);
+	if (scope->caller != NO_SPAN)
+		scope->call_site = call_site_of(unit, &scope->die, strings);
+	scope->is_described = true;
+}
+
 void debug_info_lookup(struct debug_info *info, uint64_t address, struct interner *strings,
 		       source_frames *frames)
 {
@@ -202,12 +227,14 @@ void debug_info_lookup(struct debug_info *info, uint64_t address, struct interne
 	struct source_frame frame = position_of(unit, address, strings);
 	for (number = spans_find(&unit->by_address, address); number != NO_SPAN;) {
 		struct scope *scope = &unit->scopes.items[number];
-		frame.function = function_name(&scope->die, strings);
+		if (!scope->is_described)
+			describe_scope(unit, scope, strings);
+		frame.function = scope->function;
 		number = scope->caller;
 		if (number != NO_SPAN) {
 			if (frame.function)
 				vec_push(frames, frame);
-			frame = call_site_of(unit, &scope->die, strings);
+			frame = scope->call_site;
 		}
 	}
 	vec_push(frames, frame);
