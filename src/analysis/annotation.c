@@ -99,9 +99,10 @@ struct annotation annotate(const struct profile *profile, uint32_t function,
 	else if (annotation.lines.count)
 		annotate_source(&annotation, built_at, options);
 	else
-		annotation_warn(&annotation,
-				"there are no source lines: %s has no debug information for this code",
-				profile->objects.items[profile->functions.items[function].object].name);
+		annotation_warn(
+			&annotation,
+			"there are no source lines: %s has no debug information for this code",
+			profile->objects.items[profile->functions.items[function].object].name);
 	return annotation;
 }
 

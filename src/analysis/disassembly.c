@@ -72,8 +72,15 @@ bool disassemble(struct disassembly *out, const struct disassembler *disassemble
 	const char *program = disassembler->program ? disassembler->program : "objdump";
 	const char *style = disassembler->style;
 	const char *argv[] = {
-		program, "-dzC", "--no-show-raw-insn", from, to, "/proc/self/fd/0",
-		style ? "-M" : NULL, style, NULL,
+		program,
+		"-dzC",
+		"--no-show-raw-insn",
+		from,
+		to,
+		"/proc/self/fd/0",
+		style ? "-M" : NULL,
+		style,
+		NULL,
 	};
 	if (!run(argv, image, &out->output, err))
 		return false;

@@ -19,7 +19,7 @@ struct tally {
 	uint64_t waited, waited_whole; /* nanoseconds */
 	VEC(uint64_t) samples_by_event;
 	VEC(struct unknown_samples) unknown_by_object; /* by an object's number */
-	const struct object *least_known; /* the one with the most of those, or NULL */
+	const struct object *least_known;	       /* the one with the most of those, or NULL */
 };
 
 struct scribe {

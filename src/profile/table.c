@@ -93,12 +93,15 @@ static void add_bucket(struct builder *builder, const struct bucket *bucket, siz
 {
 	const struct profile *profile = builder->profile;
 	const struct table_options *options = builder->options;
-	uint32_t task = number_half(builder, task_half(profile, options, bucket->key.thread, bucket->key.cpu));
+	uint32_t task = number_half(
+		builder, task_half(profile, options, bucket->key.thread, bucket->key.cpu));
 	struct stack stack = profile_stack(profile, bucket->key.stack);
 	for (size_t i = 0; i < stack.depth; i++) {
 		uint32_t frame = stack.frames[i], *code = &builder->code_of_frame[frame];
 		if (!*code)
-			*code = takes_frame(profile, options, frame) ? number_half(builder, code_half(profile, options, frame)) : NO_ROW;
+			*code = takes_frame(profile, options, frame)
+					? number_half(builder, code_half(profile, options, frame))
+					: NO_ROW;
 		if (*code == NO_ROW)
 			continue;
 		union map_value *slot = map_slot(&builder->rows, task, *code);

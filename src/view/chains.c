@@ -131,7 +131,8 @@ static void print_path(const struct printer *printer, const struct tree_node *en
 {
 	const struct tree_node *nodes = printer->tree->nodes.items;
 	uint64_t samples = end->samples;
-	tree_for_each_child(child, printer->tree, end - nodes) samples -= nodes[child].samples;
+	tree_for_each_child (child, printer->tree, end - nodes)
+		samples -= nodes[child].samples;
 	put_figure(printer, end->self, samples, printer->whole);
 
 	SCOPED(vec) VEC(const struct tree_node *) path = {0};

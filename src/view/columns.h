@@ -3,7 +3,14 @@
 
 #include "view/sheet.h"
 
-enum column_kind { COLUMN_SELF, COLUMN_TOTAL, COLUMN_SAMPLES, COLUMN_PERIOD, COLUMN_IPC, COLUMN_KEY };
+enum column_kind {
+	COLUMN_SELF,
+	COLUMN_TOTAL,
+	COLUMN_SAMPLES,
+	COLUMN_PERIOD,
+	COLUMN_IPC,
+	COLUMN_KEY
+};
 
 enum { COLUMN_GAP = 2 };
 

@@ -69,8 +69,8 @@ static void draw(void *state, struct browser *browser, struct area area)
 {
 	struct tasks *tasks = state;
 	struct pen pen = pen_at(area, 0);
-	pen_format(&pen, INK_BOLD, " %7s  %*s %9s  %8s  %8s  Name", "Share", BAR_WIDTH, "", "Samples",
-		   "Process", "Thread");
+	pen_format(&pen, INK_BOLD, " %7s  %*s %9s  %8s  %8s  Name", "Share", BAR_WIDTH, "",
+		   "Samples", "Process", "Thread");
 	area = area_below(area, 1);
 
 	size_t end = scroll_settle(&tasks->scroll, area);

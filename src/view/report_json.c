@@ -67,7 +67,8 @@ static void put_tree(struct json *json, const struct sheet *sheet, const struct 
 	const struct chain_options *options = &sheet->options->chains;
 	uint64_t whole = sheet_whole(sheet, 0);
 	json_open_array(json, direction == CALLERS ? "callers" : "callees");
-	if (options->layout == CHAINS_FRACTAL || sheet_row_share(sheet, row) >= options->threshold) {
+	if (options->layout == CHAINS_FRACTAL ||
+	    sheet_row_share(sheet, row) >= options->threshold) {
 		SCOPED(tree) struct tree tree = sheet_tree(sheet, row, direction);
 		bool shown = true;
 		for (uint32_t at = 0; (at = tree_next(&tree, at, shown));) {

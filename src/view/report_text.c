@@ -105,8 +105,8 @@ static void put_row(struct page *page, const struct sheet *sheet, const columns 
 {
 	int margin = -COLUMN_GAP;
 	vec_for_each (column, all) {
-		bool is_hot =
-			column->kind == COLUMN_SELF && column_share(column, sheet, row) >= HOT_SHARE;
+		bool is_hot = column->kind == COLUMN_SELF &&
+			      column_share(column, sheet, row) >= HOT_SHARE;
 		put_field(page, all, column, is_hot ? TINT_HOT : TINT_NONE,
 			  column_text(&page->raw, column, sheet, row));
 		margin += column->kind == COLUMN_KEY ? 0 : (int)column->width + COLUMN_GAP;

@@ -10,7 +10,7 @@
 
 #define scramble(x) ((x) ^ (x) << 13 ^ (x) >> 7 ^ (x) << 17)
 
-/* Like real code, this keeps a core's units busy, so it runs much slower beside a busy neighbour. */
+/* Like real code, this keeps a core's units busy, so it is much slower beside a busy neighbour. */
 static inline __attribute__((always_inline)) void spin(unsigned long steps)
 {
 	volatile unsigned long in_frame = 88172645463325252UL;
@@ -24,10 +24,25 @@ static inline __attribute__((always_inline)) void spin(unsigned long steps)
 	in_frame = a ^ b ^ c ^ d;
 }
 
-FRAME void scan(void) { spin(4 * UNIT); }
-FRAME void mix(long percent) { spin(3 * UNIT * (100 + percent) / 100); }
-FRAME void pack(void) { spin(2 * UNIT); }
-FRAME void emit(void) { spin(UNIT); }
+FRAME void scan(void)
+{
+	spin(4 * UNIT);
+}
+
+FRAME void mix(long percent)
+{
+	spin(3 * UNIT * (100 + percent) / 100);
+}
+
+FRAME void pack(void)
+{
+	spin(2 * UNIT);
+}
+
+FRAME void emit(void)
+{
+	spin(UNIT);
+}
 
 FRAME void pipeline(long rounds, long percent)
 {
