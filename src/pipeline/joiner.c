@@ -12,6 +12,8 @@ enum {
 
 #define FORGOTTEN_AFTER (300 * MILLISECOND) /* without a sample */
 #define LONGEST_WAIT (2 * SECOND)
+/* How far a tail is taken to hold before its first read, and after the last one before an exit. */
+#define REACH (30 * MILLISECOND)
 
 static bool is_trusted(const struct seam *seam)
 {
@@ -93,11 +95,11 @@ struct seam *joiner_note(struct joiner *joiner, const struct walker *walker,
 static void take_read(struct seam *seam, const struct step *steps, size_t count, enum stack_end end)
 {
 	uint64_t now = clock_now();
-	if (!seam->was_read) {
+	if (!seam->first_read) {
 		vec_extend(&seam->tail, count);
 		memcpy(seam->tail.items, steps, count * sizeof *steps);
 		seam->end = end;
-		seam->was_read = true;
+		seam->first_read = now;
 	}
 	if (count && count == seam->tail.count && end == seam->end &&
 	    memcmp(steps, seam->tail.items, count * sizeof *steps) == 0) {
@@ -160,6 +162,8 @@ uint64_t joiner_read(struct joiner *joiner, struct walker *walker)
 enum join_verdict seam_judge(const struct seam *seam, uint64_t time, uint64_t now)
 {
 	if (seam->is_ruled_out || (seam->doubted_from < time && time <= seam->doubted_to))
+		return JOIN_NEVER;
+	if (time + REACH < seam->first_read || (seam->is_gone && time > seam->last_agreed + REACH))
 		return JOIN_NEVER;
 	if (is_trusted(seam) && (time <= seam->last_agreed || seam->is_gone))
 		return JOIN_NOW;

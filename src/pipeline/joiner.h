@@ -19,9 +19,9 @@ struct seam {
 	VEC(uint64_t)
 	reads; /* the times of those that agreed, and that no sample has followed yet */
 	uint32_t agreements;
-	uint64_t last_agreed;
+	uint64_t first_read, last_agreed;
 	uint64_t doubted_from, doubted_to; /* then, a read found other frames or none */
-	bool is_watched, was_read, is_gone, is_ruled_out;
+	bool is_watched, is_gone, is_ruled_out;
 };
 
 /* Zero is valid. */

@@ -59,17 +59,19 @@ static uint8_t take_opcode(struct cursor *code, uint8_t *rex)
 /* Steps over the rest of one of the plain instructions that compilers mix into a prologue. */
 static bool skip_plain(struct cursor *code, uint8_t rex, uint8_t opcode)
 {
-	static const char with_operand[] = "\x01\x29\x31\x39\x63\x85\x89\x8b\x8d\x83\x81\xc7";
-	if (opcode >> 3 == 0xb8 >> 3) /* mov $n,%reg */
+	static const uint8_t with_operand[] = {0x01, 0x29, 0x31, 0x39, 0x63, 0x85,
+					       0x89, 0x8b, 0x8d, 0x83, 0x81, 0xc7};
+	static const uint8_t like_mov[] = {0xaf, 0xb6, 0xb7}; /* after 0x0f: imul, movzb, movzw */
+	if (opcode >> 3 == 0xb8 >> 3)			      /* mov $n,%reg */
 		return cursor_take(code, rex & 8 ? 8 : 4);
 	if (opcode == 0xf3) /* endbr64 */
 		return cursor_u16(code) == 0x1e0f && cursor_take(code, 1);
-	if (opcode == 0x0f) /* imul, movzb and movzw are laid out as mov is */
-		opcode = memchr("\xaf\xb6\xb7", cursor_u8(code), 3) ? 0x8b : 0;
+	if (opcode == 0x0f)
+		opcode = memchr(like_mov, cursor_u8(code), sizeof like_mov) ? 0x8b : 0;
 	struct cursor ahead = *code;
 	uint8_t modrm = cursor_u8(&ahead), sib = cursor_u8(&ahead);
 	size_t immediate = opcode == 0x83 ? 1 : opcode == 0x81 || opcode == 0xc7 ? 4 : 0;
-	return memchr(with_operand, opcode, sizeof with_operand - 1) &&
+	return memchr(with_operand, opcode, sizeof with_operand) &&
 	       cursor_take(code, operand_length(modrm, sib) + immediate);
 }
 
