@@ -42,7 +42,7 @@ def test_leader_sampling_without_inheritance(outcome):
     assert script_lines(perch, "event,period") == script_lines(perf, "event,period")
 
 
-@after("second_cpu 0; sampled 'perch record -F 3999 -a stacks split $seconds'")
+@after("second_cpu 0; sampled 'perch record -F 3999 stacks split $seconds'")
 def test_an_offline_cpu_is_left_out(outcome):
     assert outcome.status == 0
     assert sampled_cpus() == {0}
