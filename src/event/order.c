@@ -1,11 +1,22 @@
 #include "event/order.h"
 
+static void add_entry(struct order *order, struct order_entry entry)
+{
+	if (order->entries.count && entry.time < vec_last(&order->entries)->time)
+		order->unsorted = true;
+	vec_push(&order->entries, entry);
+}
+
 void order_push(struct order *order, uint64_t time, struct raw_record raw)
 {
-	if (order->entries.count && time < vec_last(&order->entries)->time)
-		order->unsorted = true;
-	vec_push(&order->entries, (struct order_entry){time, order->bytes.size});
+	add_entry(order, (struct order_entry){time, order->bytes.size});
 	buffer_put(&order->bytes, raw.bytes, raw.header.size);
+}
+
+void order_lend(struct order *order, uint64_t time, struct raw_record raw)
+{
+	add_entry(order, (struct order_entry){.time = time, .lent = raw.bytes});
+	order->has_lent = true;
 }
 
 /* Where the run of rising times that starts at `from` ends. */
@@ -47,7 +58,8 @@ static void sort(struct order *order)
 
 static struct raw_record record_of(const struct order *order, const struct order_entry *entry)
 {
-	struct raw_record raw = {.bytes = order->bytes.data + entry->offset};
+	struct raw_record raw = {.bytes = entry->lent ? entry->lent
+						      : order->bytes.data + entry->offset};
 	memcpy(&raw.header, raw.bytes, sizeof raw.header);
 	return raw;
 }
@@ -64,6 +76,13 @@ static void drop_taken(struct order *order)
 	}
 	SWAP(order->bytes, order->spare);
 	order->taken = 0;
+	order->has_lent = false;
+}
+
+void order_return_loans(struct order *order)
+{
+	if (order->has_lent)
+		drop_taken(order);
 }
 
 bool order_pop(struct order *order, uint64_t limit, struct raw_record *raw)

@@ -5,7 +5,8 @@
 
 struct order_entry {
 	uint64_t time;
-	size_t offset; /* into `bytes` */
+	size_t offset;	     /* into `bytes` */
+	const uint8_t *lent; /* if set, the record is there instead */
 };
 
 /* Zero is a valid, empty queue. */
@@ -13,11 +14,16 @@ struct order {
 	VEC(struct order_entry) entries, merged;
 	struct buffer bytes, spare;
 	size_t taken; /* entries already handed out */
-	bool unsorted;
+	bool unsorted, has_lent;
 };
 
 /* Keeps a copy of `raw`. Records of equal time stay in order. */
 void order_push(struct order *order, uint64_t time, struct raw_record raw);
+
+/* As order_push(), without the copy: `raw` must last until order_return_loans(). */
+void order_lend(struct order *order, uint64_t time, struct raw_record raw);
+/* Copies the lent records that have not been taken yet. */
+void order_return_loans(struct order *order);
 
 /* Takes the oldest record if its time is at most `limit`. It is valid until the next call.
  * Call this until it returns false before pushing more. */

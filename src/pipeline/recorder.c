@@ -18,6 +18,10 @@
 #define IN_FLIGHT (5 * MILLISECOND)
 #define NEVER UINT64_MAX
 
+/* The tracer wakes to cold caches, so it gets a tick's records at once unless there are this many.
+ */
+enum { FULL_BATCH = 1 << 20 };
+
 struct recorder {
 	struct record_options *options;
 	struct run run;
@@ -217,7 +221,8 @@ static void sample_until_the_end(struct recorder *recorder)
 	recorder->switch_at = after(start, options->filing.switch_interval);
 
 	/* The first looks come sooner, to open a short program's binaries while it runs. */
-	for (uint64_t tick = 4 * MILLISECOND; now < stop; tick = MIN(2 * tick, TICK)) {
+	for (uint64_t tick = 4 * MILLISECOND, last_sent = 0; now < stop;
+	     tick = MIN(2 * tick, TICK)) {
 		if (now >= recorder->enable_at)
 			set_enabled(recorder, true);
 		tick = MIN(tick, recorder->stages.tracer.wanted_interval ?: TICK);
@@ -227,7 +232,10 @@ static void sample_until_the_end(struct recorder *recorder)
 		now = clock_now();
 		gather_records(recorder, now - IN_FLIGHT);
 		switch_when_due(recorder, now);
-		stages_send(&recorder->stages, &recorder->messages);
+		if (now - last_sent >= tick * 3 / 4 || recorder->messages.size >= FULL_BATCH) {
+			stages_send(&recorder->stages, &recorder->messages);
+			last_sent = now;
+		}
 	}
 }
 

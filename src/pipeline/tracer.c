@@ -137,7 +137,7 @@ static void queue_records(struct tracer *tracer, struct cursor records)
 	struct record record;
 	for (struct raw_record raw; raw_record_next(&records, &raw);)
 		if (record_decode(tracer->stream_events, raw, &record) == DECODED)
-			order_push(&tracer->order, record.time, raw);
+			order_lend(&tracer->order, record.time, raw);
 }
 
 /* Passes on a stack and its sample, both with the seam's tail. */
@@ -214,6 +214,7 @@ void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *o
 		if (message.kind == MESSAGE_SWITCH)
 			restate(tracer, &tracer->held);
 	}
+	order_return_loans(&tracer->order);
 	uint64_t interval = joiner_read(&tracer->joiner, &tracer->walker);
 	if (tracer->watches_waits)
 		end_full_stretch(tracer, &tracer->held);
