@@ -87,8 +87,8 @@ static bool is_suspect(const struct diff *diff, const struct change *change)
 	       change->ratio.middle > 1 + diff->options.fail_above;
 }
 
-/* The yardstick is blind to a small change in everything, so it only speaks up for what it finds.
- */
+/* The yardstick is blind to a small change in everything, so it only speaks up for what
+ * it finds. */
 static void consult_yardstick(const struct judge *judge, const struct tally *series, double reach,
 			      struct change *change)
 {
@@ -149,8 +149,8 @@ static void apply_gate(struct diff *diff)
 }
 
 /* Of a real change: the time that it moved, times how much of the function's own that is. A caller
- * gains as much as its slow callee, but in a larger total, so it comes after. Of noise: its size.
- */
+ * gains as much as its slow callee, but in a larger total, so it comes after. Of noise:
+ * its size. */
 static double impact_of(const struct change *change)
 {
 	double before = change->share[SIDE_BASE], after = change->share[SIDE_NEW];

@@ -6,8 +6,8 @@
 
 static const char decimal[] = "0123456789", hexadecimal[] = "0123456789abcdef";
 
-/* Each function below returns what follows a part to leave out, or NULL if none starts at `text`.
- */
+/* Each function below returns what follows a part to leave out, or NULL if none starts
+ * at `text`. */
 
 /* `prefix`, then from `least` to `most` of `digits`. */
 static const char *after_digits(const char *text, const char *prefix, const char *digits,

@@ -5,9 +5,9 @@
 
 struct estimate {
 	double mean;
-	double variance;  /* of the mean */
-	double vagueness; /* how unsure the variance is: its guessed part squared, over the freedom
-			   */
+	double variance; /* of the mean */
+	/* how unsure the variance is: its guessed part squared, over the freedom */
+	double vagueness;
 };
 
 struct interval {

@@ -11,7 +11,7 @@ struct listed_event {
 
 typedef VEC(struct listed_event) catalogue;
 
-/* A generic event is listed only if it opens. One of a PMU or of tracefs is listed on their word.
- */
+/* A generic event is listed only if it opens. One of a PMU or of tracefs is listed on
+ * their word. */
 void catalogue_read(catalogue *events);
 void catalogue_release(catalogue *events);

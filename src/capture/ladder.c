@@ -65,8 +65,8 @@ enum concession ladder_next(const struct situation *situation, unsigned concessi
 
 static void take_back_the_needless(ladder_trial *trial, void *context, struct descent *descent)
 {
-	/* The greatest loss first; and precision comes back one level at a time, from the lowest.
-	 */
+	/* The greatest loss first; and precision comes back one level at a time, from
+	 * the lowest. */
 	for (int bit = CONCESSION_COUNT - 1; bit >= 0; bit--) {
 		unsigned without = descent->concessions & ~(1U << bit);
 		if (without != descent->concessions &&

@@ -91,8 +91,8 @@ static size_t buffer_argument(const struct system_call *call)
 	return call->number != SYS_getrandom;
 }
 
-/* Whether the call moved only some of its bytes, and is of a kind that would have moved them all.
- */
+/* Whether the call moved only some of its bytes, and is of a kind that would have moved
+ * them all. */
 static bool was_cut_short(const struct system_call *call, int tid)
 {
 	if (call->result <= 0 ||

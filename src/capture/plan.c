@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-/* The same on every event, so that every record ends alike: perf refuses a file where they differ.
- */
+/* The same on every event, so that every record ends alike: perf refuses a file where
+ * they differ. */
 #define IDENTITY_FIELDS                                                                            \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 

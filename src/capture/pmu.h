@@ -8,8 +8,8 @@
 struct pmu {
 	char *name;
 	uint32_t type;
-	bool is_core;  /* it counts what a CPU does; a hybrid machine has one for each kind of core
-			*/
+	/* it counts what a CPU does; a hybrid machine has one for each kind of core */
+	bool is_core;
 	int_list cpus; /* where it can be opened; empty for anywhere */
 };
 

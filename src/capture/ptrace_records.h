@@ -6,8 +6,8 @@
 #include "capture/sampler.h"
 #include "capture/tracee.h"
 
-/* Set `sampler` and `lock`; the rest starts as zero. Only `out` is for other threads, under `lock`.
- */
+/* Set `sampler` and `lock`; the rest starts as zero. Only `out` is for other threads,
+ * under `lock`. */
 struct ptrace_records {
 	const struct sampler *sampler;
 	pthread_mutex_t lock;

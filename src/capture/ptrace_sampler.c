@@ -1,5 +1,5 @@
-/* The sampler of last resort, for where perf_event_open is blocked. It runs tracing.c on a thread.
- */
+/* The sampler of last resort, for where perf_event_open is blocked. It runs tracing.c on
+ * a thread. */
 #include <semaphore.h>
 
 #include "base/units.h"
@@ -75,8 +75,8 @@ static void adopt_plan(struct ptrace_sampler *sampler, const struct plan *plan)
 	struct perf_event_attr *attr = &sampler->base.events.all.items[0].attr;
 	sampler->tracing.interval =
 		MAX(attr->freq ? SECOND / attr->sample_freq : attr->sample_period, MIN_INTERVAL);
-	/* Time in the kernel is counted, at the call that spent it, but there are no frames for it.
-	 */
+	/* Time in the kernel is counted, at the call that spent it, but there are no frames
+	 * for it. */
 	attr->exclude_kernel = attr->exclude_callchain_kernel = true;
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
 }

@@ -25,8 +25,8 @@ static bool take_over_signals(struct run *run, struct error *err)
 		sigaddset(&signals, SIGHUP);
 	run->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 
-	/* The ptrace sampler waits for SIGCHLD, and a failed write must be an error, not a death.
-	 */
+	/* The ptrace sampler waits for SIGCHLD, and a failed write must be an error, not
+	 * a death. */
 	sigaddset(&signals, SIGCHLD);
 	sigaddset(&signals, SIGPIPE);
 	sigaddset(&signals, SIGXFSZ);
@@ -74,8 +74,8 @@ static void handle_signal(struct run *run, const struct signalfd_siginfo *info)
 		run->got_usr2 = true;
 		return;
 	}
-	/* What the terminal sends has reached the program already, and what it sends is not for it.
-	 */
+	/* What the terminal sends has reached the program already, and what it sends is not
+	 * for it. */
 	bool from_terminal =
 		info->ssi_code == SI_KERNEL && (number != SIGHUP || getsid(0) != getpid());
 	if (pid && run->child.status == -1 && !from_terminal && (int)info->ssi_pid != pid)

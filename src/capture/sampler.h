@@ -49,8 +49,8 @@ static inline void sampler_release(struct sampler **sampler)
 	*sampler = NULL;
 }
 
-/* For the two samplers: fills in `events` from `plan`, and writes a record in the stream's layout.
- */
+/* For the two samplers: fills in `events` from `plan`, and writes a record in the
+ * stream's layout. */
 void sampler_adopt_plan(struct sampler *sampler, const struct plan *plan);
 void sampler_emit(const struct sampler *sampler, uint32_t event, struct record *record,
 		  struct buffer *out);

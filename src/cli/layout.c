@@ -54,15 +54,15 @@ void layout_settle(struct report_options *layout, struct filter *filter)
 		vec_push(&layout->keys, SORT_FUNCTION);
 		vec_push(&layout->keys, SORT_OBJECT);
 	}
-	/* Under a row that leads by its own time the question is who called; under a total, what.
-	 */
+	/* Under a row that leads by its own time the question is who called; under a
+	 * total, what. */
 	struct chain_options *chains = &layout->chains;
 	if (chains->wanted && !chains->shown[CALLERS] && !chains->shown[CALLEES])
 		chains->shown[layout->totals == TOTALS_FIRST ? CALLEES : CALLERS] = true;
 	layout->colour = stream_wants_colour(stdout);
 
-	/* Relative shares must add up to the whole, so there the filter goes on choosing samples.
-	 */
+	/* Relative shares must add up to the whole, so there the filter goes on
+	 * choosing samples. */
 	if (!layout->relative) {
 		SWAP(layout->rows.objects, filter->objects);
 		SWAP(layout->rows.functions, filter->functions);

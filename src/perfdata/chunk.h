@@ -22,8 +22,8 @@ void chunk_put(struct buffer *parcel, uint64_t tag, uint64_t version, struct buf
 /* False at the end of the parcel, which has failed if a chunk overhangs it. */
 bool chunk_next(struct cursor *parcel, struct chunk *chunk);
 
-/* Appends the records that carry `parcel`. With a `compressor`, all parcels form one zstd stream.
- */
+/* Appends the records that carry `parcel`. With a `compressor`, all parcels form one
+ * zstd stream. */
 void parcel_wrap(struct buffer *records, const struct buffer *parcel, ZSTD_CCtx *compressor);
 
 /* Continues a zstd stream, leaving nothing of `bytes` behind in the compressor. */

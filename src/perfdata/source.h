@@ -34,8 +34,8 @@ bool source_is_sound(const struct source *source, struct error *err);
 
 void source_fill(struct source *source, size_t wanted);
 
-/* What lies ahead: `wanted` bytes or more, unless the end comes first. Valid until the next peek.
- */
+/* What lies ahead: `wanted` bytes or more, unless the end comes first. Valid until the
+ * next peek. */
 static inline struct cursor source_peek(struct source *source, size_t wanted)
 {
 	if (source->window.size - source->at < wanted || !source->window.data)

@@ -74,8 +74,8 @@ static uint16_t time_event(struct builder *builder)
 	return index;
 }
 
-/* The nanoseconds that a sample of the CPU stands for; 0 for any other, and if there is no telling.
- */
+/* The nanoseconds that a sample of the CPU stands for; 0 for any other, and if there is
+ * no telling. */
 static uint64_t cpu_time_of(struct builder *builder, const struct event *event, uint64_t period)
 {
 	const struct profile_event *own = &builder->profile->events.items[event->index];

@@ -1,8 +1,8 @@
 /* Matches the mappings in another recorder's file with the binaries and the kernel of this machine.
  *
  * Such a file carries no names, so they come from here, but only where they would be right. A build
- * id settles that. Without one, a file at the same path is used unless something speaks against it.
- */
+ * id settles that. Without one, a file at the same path is used unless something speaks
+ * against it. */
 #pragma once
 
 #include <sys/stat.h>

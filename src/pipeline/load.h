@@ -24,8 +24,8 @@ struct load_options {
 	bool events_only; /* stop before the first sample */
 
 	/* If set, gets each sample that the filter keeps, in time order, and the profile gets only
-	 * the frames, stacks and threads. Returning false ends the reading early, without an error.
-	 */
+	 * the frames, stacks and threads. Returning false ends the reading early, without
+	 * an error. */
 	bool (*visit)(void *context, const struct profile *profile,
 		      const struct profile_sample *sample);
 	void *context;

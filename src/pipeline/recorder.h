@@ -30,8 +30,8 @@ struct record_options {
 };
 
 struct record_result {
-	int status; /* the program's, as a shell gives it; 0 without one; -1 if it was never started
-		     */
+	/* the program's, as a shell gives it; 0 without one; -1 if it was never started */
+	int status;
 	int interruption; /* a signal that came, or 0 */
 
 	/* The rest is set once sampling has begun. */

@@ -1,5 +1,5 @@
-/* The recorder's third thread: names addresses, and writes them to the file ahead of their samples.
- */
+/* The recorder's third thread: names addresses, and writes them to the file ahead of
+ * their samples. */
 #pragma once
 
 #include "perfdata/writer.h"

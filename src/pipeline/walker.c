@@ -23,8 +23,8 @@ static enum stack_end follow_chain(struct walker *walker, const struct record *r
 		uint64_t word = word_at(record->sample.chain, i);
 		if (word >= PERF_CONTEXT_MAX) {
 			if (word != PERF_CONTEXT_KERNEL && word != PERF_CONTEXT_USER)
-				return STACK_END_UNKNOWN; /* the rest is not here, or not the host's
-							   */
+				/* the rest is not here, or not the host's */
+				return STACK_END_UNKNOWN;
 			in_kernel = word == PERF_CONTEXT_KERNEL;
 			is_caller = false;
 			continue;

@@ -8,13 +8,13 @@
 enum { MAX_STACK_DEPTH = 8000 }; /* what fits in a record */
 
 struct walker {
-	/* Set these; the rest starts as zero. Without `rules.arch`, stack copies are not unwound.
-	 */
+	/* Set these; the rest starts as zero. Without `rules.arch`, stack copies are
+	 * not unwound. */
 	struct tasks *tasks;
 	struct rule_cache rules;
 	bool callers_adjusted; /* chains hold what `struct step` does, not return addresses */
-	bool cuts_at_unmapped; /* drop what a frame-pointer chain holds past its last real address
-				*/
+	/* drop what a frame-pointer chain holds past its last real address */
+	bool cuts_at_unmapped;
 
 	/* The latest stack, leaf first. It is never empty. */
 	step_list steps;

@@ -24,6 +24,6 @@ bool snapshot_mappings(int pid, int tid, struct record_sink sink);
 /* Both, for all of a process's threads. */
 void snapshot_process(int pid, struct record_sink sink);
 
-/* MMAP2 records for the kernel, whose `_text` is at `text_address` (0 if hidden), and its modules.
- */
+/* MMAP2 records for the kernel, whose `_text` is at `text_address` (0 if hidden), and
+ * its modules. */
 void snapshot_kernel(uint64_t text_address, struct build_id build_id, struct record_sink sink);

@@ -13,7 +13,7 @@ struct debug_info *debug_info_open(const struct image *image, struct search *sea
 void debug_info_free(struct debug_info *info);
 
 /* Appends the frames at a link-time address, innermost first, with their texts in `strings`.
- * Give the same `strings` each time. Appends nothing for an address that the DWARF does not cover.
- */
+ * Give the same `strings` each time. Appends nothing for an address that the DWARF does
+ * not cover. */
 void debug_info_lookup(struct debug_info *info, uint64_t address, struct interner *strings,
 		       source_frames *frames);

@@ -35,8 +35,8 @@ void go_add_functions(struct symtab *table, const struct image *image)
 	    header.pointer_size != 8 || !header.text_start)
 		return;
 
-	/* Each entry is a function's start and the offset of its details; a last start ends them.
-	 */
+	/* Each entry is a function's start and the offset of its details; a last start
+	 * ends them. */
 	struct cursor functions = cursor_at(whole, header.functions), index = functions;
 	uint64_t address = header.text_start + cursor_u32(&index);
 	for (uint64_t i = 0; i < header.function_count && !index.failed; i++) {

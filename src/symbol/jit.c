@@ -218,8 +218,8 @@ static void read_dump(struct jit *jit)
 		uint32_t type = cursor_u32(&c), size = cursor_u32(&c);
 		if (c.failed)
 			return;
-		/* Of a record that no window holds, the start is enough: the rest is machine code.
-		 */
+		/* Of a record that no window holds, the start is enough: the rest is
+		 * machine code. */
 		bool fits = size <= cursor_left(&c) + PREFIX_SIZE;
 		if (!fits && is_first && c.size < WINDOW_SIZE)
 			return;

@@ -45,8 +45,8 @@ const struct arch arch_aarch64 = {
 	.fp = FP,
 	.return_address = LR,
 	.callee_saved = BIT(FP + 1) - BIT(X19),
-	/* Code lies below 2^48 unless a program asks otherwise; pointer authentication signs above.
-	 */
+	/* Code lies below 2^48 unless a program asks otherwise; pointer authentication
+	 * signs above. */
 	.code_address_bits = BIT(48) - 1,
 	/* Not SVE's VG register: with it, the kernel refuses software events. */
 	.sampled = BIT(COUNT) - 1,

@@ -61,13 +61,14 @@ static bool skip_plain(struct cursor *code, uint8_t rex, uint8_t opcode)
 {
 	static const uint8_t with_operand[] = {0x01, 0x29, 0x31, 0x39, 0x63, 0x85,
 					       0x89, 0x8b, 0x8d, 0x83, 0x81, 0xc7};
-	static const uint8_t like_mov[] = {0xaf, 0xb6, 0xb7}; /* after 0x0f: imul, movzb, movzw */
-	if (opcode >> 3 == 0xb8 >> 3)			      /* mov $n,%reg */
+	if (opcode >> 3 == 0xb8 >> 3) /* mov $n,%reg */
 		return cursor_take(code, rex & 8 ? 8 : 4);
 	if (opcode == 0xf3) /* endbr64 */
 		return cursor_u16(code) == 0x1e0f && cursor_take(code, 1);
-	if (opcode == 0x0f)
-		opcode = memchr(like_mov, cursor_u8(code), sizeof like_mov) ? 0x8b : 0;
+	if (opcode == 0x0f) { /* imul, movzb and movzw are laid out like mov */
+		uint8_t second = cursor_u8(code);
+		opcode = second == 0xaf || second == 0xb6 || second == 0xb7 ? 0x8b : 0;
+	}
 	struct cursor ahead = *code;
 	uint8_t modrm = cursor_u8(&ahead), sib = cursor_u8(&ahead);
 	size_t immediate = opcode == 0x83 ? 1 : opcode == 0x81 || opcode == 0xc7 ? 4 : 0;

@@ -100,7 +100,8 @@ def test_the_maximum_rate(spelling):
 
 def test_the_maximum_rate_is_grouped_by_the_locale():
     run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./de_DE")
-    errors = perch("record", "-Fmax", "true", env={"LOCPATH": ".", "LC_ALL": "de_DE"}).stderr
+    env = {"LOCPATH": ".", "LC_ALL": "de_DE", "LSAN_OPTIONS": "detect_leaks=0"}  # glibc leaks it
+    errors = perch("record", "-Fmax", "true", env=env).stderr
     assert f"rate of {rate_in_file(perch):,} Hz".replace(",", ".") in errors
 
 
