@@ -154,7 +154,7 @@ struct object *tasks_object(struct tasks *tasks, const struct record *record)
 	if (record_in_kernel(record)) {
 		identity.kind = OBJECT_KERNEL;
 		identity.path = text_after(mmap->path, KERNEL_OBJECT) ? KERNEL_OBJECT : mmap->path;
-	} else if (is_anonymous(mmap->path)) {
+	} else if (is_anonymous(mmap->path) && !(record->misc & PERF_RECORD_MISC_MMAP_DATA)) {
 		return jit_object(tasks, record->pid);
 	} else if (text_is(mmap->path, "[vdso]") && mmap->start <= UINT32_MAX) {
 		identity.path = "[vdso32]";
@@ -165,10 +165,11 @@ struct object *tasks_object(struct tasks *tasks, const struct record *record)
 void tasks_map(struct tasks *tasks, const struct record *record, struct object *object)
 {
 	const struct mmap_record *mmap = &record->mmap;
+	bool is_file = object->identity.kind == OBJECT_USER && !is_anonymous(mmap->path);
 	struct mapping mapping = {
 		.start = mmap->start,
 		.end = mmap->start + MIN(mmap->length, UINT64_MAX - mmap->start),
-		.offset = object->identity.kind == OBJECT_USER ? mmap->offset : mmap->start,
+		.offset = is_file ? mmap->offset : mmap->start,
 		.object = object,
 	};
 	if (object->identity.kind == OBJECT_KERNEL) {
