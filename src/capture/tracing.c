@@ -215,6 +215,13 @@ static bool tick(struct tracing *tracing, uint64_t now)
 	return any;
 }
 
+/* The stops themselves delay the program, so at an even pace the two can fall into step. */
+static uint64_t dithered(const struct tracing *tracing)
+{
+	return tracing->interval * 3 / 4 +
+	       hash_pair(tracing->tick_count, 0) % (tracing->interval / 2);
+}
+
 static void sleep_until(uint64_t time)
 {
 	sigset_t child_signal;
@@ -254,7 +261,7 @@ void tracing_run(struct tracing *tracing)
 		if (now >= next_tick) {
 			spin_until = tick(tracing, now) ? clock_now() + SPIN_TIME : 0;
 			/* After a stall, or a tick that took too long, do not try to catch up. */
-			next_tick = MAX(next_tick + tracing->interval,
+			next_tick = MAX(next_tick + dithered(tracing),
 					clock_now() + tracing->interval / 2);
 		}
 		if (handle_event(tracing))

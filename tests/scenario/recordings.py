@@ -40,3 +40,16 @@ def assert_split(tolerance, *flags):
 def column(field, *flags):
     """One field of `script`, for each sample."""
     return [line.strip() for line in perch("script", "-F", field, *flags).stdout.splitlines()]
+
+
+def record_enough(record):
+    """Calls record(seconds) for longer and longer, until chance cannot move a share by 5 points.
+
+    On a busy machine the ptrace sampler gets few turns, and a few heavy samples say little.
+    """
+    for seconds in 0.6, 2, 6, 18:
+        result = record(seconds)
+        periods = [int(period) for period in column("period")]
+        if periods and sum(periods) ** 2 >= 2000 * sum(period**2 for period in periods):
+            break
+    return result

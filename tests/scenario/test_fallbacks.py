@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import IS_ROOT, deny, machine_lacks, need_root, need_tool, perch, program, started
-from recordings import assert_split, facts, sampled_events, steps
+from recordings import assert_split, facts, record_enough, sampled_events, steps
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 ERRNOS = ["ENOENT", "EOPNOTSUPP", "EINVAL", "ENODEV", "EPERM", "EACCES", "EBUSY"]
@@ -14,9 +14,8 @@ ERRNOS = ["ENOENT", "EOPNOTSUPP", "EINVAL", "ENODEV", "EPERM", "EACCES", "EBUSY"
 
 def record_split(*flags, build=(), **options):
     """Returns the notes, each of which the file must hold too."""
-    errors = perch(
-        "record", "-F3999", *flags, program("stacks.c", *build), "split", 0.5, **options
-    ).stderr
+    command = ["record", "-F3999", *flags, program("stacks.c", *build), "split"]
+    errors = record_enough(lambda seconds: perch(*command, seconds, **options)).stderr
     notes = re.findall(r"^note: (.*)", errors, re.M)
     assert {fallback["text"] for fallback in facts()["fallbacks"]} <= set(notes)
     return "\n".join(notes)

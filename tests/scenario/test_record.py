@@ -19,7 +19,7 @@ def rate_in_file(tool):
 
 @pytest.mark.parametrize("as_nobody", [False, True])
 def test_split_reads_sixty_thirty_ten(as_nobody):
-    summary = perch("record", "-F4999", program(), "split", 1, as_nobody=as_nobody).stderr
+    summary = perch("record", "-F4999", program(), "split", 1.5, as_nobody=as_nobody).stderr
     assert_split(0.03)
     found = facts()
     assert found["complete_share"] > 0.99 and found["unknown_share"] < 0.01

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import PERCH, deny, finish, need_root, perch, program, started, wait_until
-from recordings import assert_split, column, facts, share, stacks
+from recordings import assert_split, column, facts, record_enough, share, stacks
 
 
 @pytest.fixture(params=["perf_event", "ptrace"])
@@ -44,7 +44,8 @@ def test_no_inherit_leaves_out_children(under):
 
 def test_attaching_until_a_command_ends(under):
     with started(program(), "split", 600) as target:
-        perch("record", "-F2999", "-p", target.pid, *until_it_has_run(target, 0.8), under=under)
+        attach = ["record", "-F3999", "-p", target.pid]
+        record_enough(lambda time: perch(*attach, *until_it_has_run(target, time), under=under))
         assert target.poll() is None
     assert_split(0.05)
     assert set(column("pid")) == {str(target.pid)}
