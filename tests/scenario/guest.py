@@ -160,9 +160,12 @@ def functions(*flags):
 
 
 def assert_split(*flags):
-    """By samples, not periods: a guest's CPU time includes its waits for the host."""
+    """By samples, not periods: a guest's CPU time includes its waits for the host.
+
+    The loop's look at the clock is left out, since emulation makes it cost up to a tenth.
+    """
     rows = functions(*flags)
-    whole = rows["split"]["total_samples"]
+    whole = sum(rows[name]["total_samples"] for name in recordings.SPLIT)
     shares = {name: rows[name]["total_samples"] / whole for name in recordings.SPLIT}
     assert shares == pytest.approx(recordings.SPLIT, abs=0.05)
     assert rows["main"]["total_samples"] >= whole >= 0.98 * rows["burn"]["self_samples"]

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import recordings
 from guest import OLD, after, assert_split, fallbacks, functions, summary
 from harness import perch, perf
 from recordings import column
@@ -130,11 +131,11 @@ def test_tracepoints_need_root(outcome):
     assert "only root" in outcome.stderr
 
 
-@after("start_target; sampled 'perch record -F 3999 -a taskset 1 stacks split $seconds'")
+@after("start_target; sampled 'perch record -m 32M -a taskset 1 stacks split $seconds'")
 def test_all_cpus_with_dwarf_stacks(outcome):
     """One process is there before the recording starts, and the other is not."""
     assert summary(outcome)["call_graph"] == "dwarf"
-    assert summary(outcome)["complete_share"] > 0.9
+    assert recordings.share(recordings.stacks("--comms=stacks"), "_start") > 0.9
     assert_split("--comms=stacks")
     pids = {pid for comm, pid in script_lines(perch, "comm,pid", "--comms=stacks")}
     assert len([pid for pid in pids if "sixty" in functions(f"--pid={pid}")]) == 2
