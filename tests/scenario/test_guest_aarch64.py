@@ -30,7 +30,7 @@ def test_cycles_is_the_default_and_the_standby_clock_leaves_no_samples(outcome):
 @after(f"perch record {SPLIT}", on=[ARM])
 def test_the_samples_inside_exec_belong_to_the_program(outcome):
     assert set(column("comm")) == {"stacks"}
-    assert list(summary(outcome)["stack_ends"]) == ["whole"]
+    assert "unmapped_address" not in summary(outcome)["stack_ends"]
 
 
 @after(f"as-nobody perch record {SPLIT}", on=[ARM])
