@@ -2,10 +2,6 @@
 
 #include <sys/ioctl.h>
 
-#include "process/snapshot.h"
-
-enum { MAX_ATTACH_ROUNDS = 20 };
-
 void counters_init(struct counters *counters, const struct wishes *wishes,
 		   const struct target *target, bool held)
 {
@@ -16,6 +12,7 @@ void counters_init(struct counters *counters, const struct wishes *wishes,
 				.machine = machine_inspect(),
 				.wishes = wishes,
 				.system_wide = target->system_wide,
+				.in_cgroup = target->cgroup.path != NULL,
 				.inherit = !target->no_inherit && !target->system_wide,
 				.foreign_task = target_foreign_task(target),
 			},
@@ -63,16 +60,21 @@ static bool add_counter(struct counters *counters, struct counter counter,
 	return false;
 }
 
+static int open_event(const struct target *target, const struct perf_event_attr *attr, int tid,
+		      int cpu, int leader_fd)
+{
+	return target->cgroup.path ? perf_event_open_cgroup(attr, target->cgroup.fd, cpu, leader_fd)
+				   : perf_event_open(attr, tid, cpu, leader_fd);
+}
+
 static bool open_at(struct counters *counters, int tid, int cpu, const struct ring_set *rings,
 		    struct refusal *refusal)
 {
 	/* Even with -C, a mapping can be made on any CPU. */
 	struct perf_event_attr tracker = counters->plan.tracker;
 	tracker.enable_on_exec = target_is_child(counters->target);
-	if (!add_counter(
-		    counters,
-		    (struct counter){perf_event_open(&tracker, tid, cpu, -1), cpu, THE_TRACKER},
-		    rings, refusal))
+	int tracker_fd = open_event(counters->target, &tracker, tid, cpu, -1);
+	if (!add_counter(counters, (struct counter){tracker_fd, cpu, THE_TRACKER}, rings, refusal))
 		return false;
 	if (!rings)
 		close(counters->all.items[--counters->all.count].fd);
@@ -85,7 +87,7 @@ static bool open_at(struct counters *counters, int tid, int cpu, const struct ri
 			continue;
 		bool leads = event->leader == event->index;
 		struct perf_event_attr attr = attr_for_cpu(counters, event->attr, cpu);
-		int fd = perf_event_open(&attr, tid, cpu, leads ? -1 : leader_fd);
+		int fd = open_event(counters->target, &attr, tid, cpu, leads ? -1 : leader_fd);
 		if (!add_counter(counters, (struct counter){fd, cpu, event->index}, rings, refusal))
 			return false;
 		leader_fd = leads ? fd : leader_fd;
@@ -198,30 +200,27 @@ bool counters_negotiate(struct counters *counters, step_down_list *steps, struct
 	return true;
 }
 
-/* Threads that start meanwhile may have been missed, so look again until there is no new one. */
+struct opening {
+	struct counters *counters;
+	const struct ring_set *rings;
+	struct refusal refusal;
+};
+
+static bool attach(void *context, int tid, bool is_late)
+{
+	struct opening *opening = context;
+	opening->counters->may_overlap |= is_late;
+	return open_thread(opening->counters, tid, opening->rings, false, &opening->refusal) ||
+	       opening->refusal.number == ESRCH;
+}
+
 bool counters_open(struct counters *counters, const struct ring_set *rings, struct error *err)
 {
-	SCOPED(vec) int_list tids = {0};
-	SCOPED(map) struct map seen = {0};
-	struct refusal refusal = {ESRCH, THE_TRACKER};
-	for (size_t round = 0, known = SIZE_MAX; round < MAX_ATTACH_ROUNDS && known != seen.count;
-	     round++) {
-		known = seen.count;
-		target_threads(counters->target, &tids);
-		vec_for_each (tid, &tids) {
-			if (map_slot(&seen, (uint32_t)*tid, 0)->number++)
-				continue;
-			counters->may_overlap |= round > 0;
-			if (!open_thread(counters, *tid, rings, false, &refusal) &&
-			    refusal.number != ESRCH)
-				return explain_refusal(&counters->situation,
-						       counters->descent.concessions, refusal, err),
-				       false;
-		}
-	}
-	if (!counters->all.count)
-		explain_refusal(&counters->situation, 0, refusal, err);
-	return counters->all.count > 0;
+	struct opening opening = {counters, rings, {ESRCH, THE_TRACKER}};
+	if (target_attach(counters->target, attach, &opening) && counters->all.count)
+		return true;
+	explain_refusal(&counters->situation, counters->descent.concessions, opening.refusal, err);
+	return false;
 }
 
 void counters_switch(const struct counters *counters, uint32_t event, bool on)

@@ -24,8 +24,9 @@ static bool blame_paranoid(const struct situation *situation, bool wants_kernel,
 	if (err->number != EACCES || !machine_heeds_paranoid(machine) ||
 	    machine->paranoid <= needed)
 		return false;
-	const char *what = (const char *const[]){"watching whole CPUs", "sampling the kernel",
-						 "perf_event_open"}[needed];
+	const char *widest = situation->in_cgroup ? "watching a cgroup" : "watching whole CPUs";
+	const char *what =
+		(const char *const[]){widest, "sampling the kernel", "perf_event_open"}[needed];
 	error_set(err, 0, "kernel.perf_event_paranoid is %" PRId64 ", and %s needs %d or less",
 		  machine->paranoid, what, needed);
 	error_set_remedy(err, "to allow it: sudo sysctl kernel.perf_event_paranoid=%d", needed);
@@ -50,6 +51,10 @@ static void blame_system_call(const struct situation *situation, struct error *e
 			  errno_name(number));
 		error_set_remedy(
 			err, "raise the hard limit (ulimit -Hn), or choose fewer threads or CPUs");
+	} else if (situation->in_cgroup &&
+		   (number == ENOENT || number == EBADF || number == EINVAL)) {
+		error_set(err, 0, "the kernel cannot watch this cgroup (%s)", errno_name(number));
+		error_set_remedy(err, "it needs CONFIG_CGROUP_PERF, and the perf_event controller");
 	} else if (situation->machine.has_seccomp_filter) {
 		error_set(err, 0, "a seccomp filter blocks perf_event_open (%s)",
 			  errno_name(number));

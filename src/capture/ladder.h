@@ -19,6 +19,7 @@ struct situation {
 	struct machine machine;
 	const struct wishes *wishes;
 	bool system_wide, inherit, is_hybrid;
+	bool in_cgroup;	  /* only with `system_wide` */
 	int foreign_task; /* an attached task of another user, or 0 */
 };
 

@@ -202,7 +202,8 @@ static int64_t finish(struct sampler *base, struct buffer *out)
 	set_enabled(base, false);
 	collect(base, out);
 	emit_unreported_losses(sampler, out);
-	return target->system_wide || target->cpus.count ? -1 : (int64_t)sampler->cpu_time;
+	bool takes_in_idle_time = target->system_wide && !target->cgroup.path;
+	return takes_in_idle_time || target->cpus.count ? -1 : (int64_t)sampler->cpu_time;
 }
 
 static void destroy(struct sampler *base)

@@ -6,10 +6,22 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+/* The kernel may write to `attr`. */
+static int open_event(struct perf_event_attr attr, int who, int cpu, int group_fd,
+		      unsigned long flags)
+{
+	return (int)syscall(SYS_perf_event_open, &attr, who, cpu, group_fd,
+			    PERF_FLAG_FD_CLOEXEC | flags);
+}
+
 int perf_event_open(const struct perf_event_attr *attr, int tid, int cpu, int group_fd)
 {
-	struct perf_event_attr copy = *attr; /* the kernel may write to it */
-	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	return open_event(*attr, tid, cpu, group_fd, 0);
+}
+
+int perf_event_open_cgroup(const struct perf_event_attr *attr, int cgroup_fd, int cpu, int group_fd)
+{
+	return open_event(*attr, cgroup_fd, cpu, group_fd, PERF_FLAG_PID_CGROUP);
 }
 
 static size_t mapped_size(const struct ring_set *set)

@@ -32,3 +32,5 @@ void ring_set_drain(struct ring_set *set, void (*take)(void *context, struct raw
 		    void *context);
 
 int perf_event_open(const struct perf_event_attr *attr, int tid, int cpu, int group_fd);
+int perf_event_open_cgroup(const struct perf_event_attr *attr, int cgroup_fd, int cpu,
+			   int group_fd);

@@ -125,7 +125,7 @@ int run_finish(struct run *run)
 {
 	if (!run->child.pid)
 		return 0;
-	bool is_timer = target_is_attached(run->target);
+	bool is_timer = target_is_attached(run->target) || run->target->container;
 	bool is_ended_by_us =
 		is_timer && !child_has_exited(&run->child) && target_has_ended(run->target);
 	if (is_ended_by_us)

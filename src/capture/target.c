@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/map.h"
 #include "capture/machine.h"
 #include "process/snapshot.h"
 
@@ -28,8 +29,25 @@ static bool has_live_thread(int pid)
 	return false;
 }
 
+static bool open_cgroup(struct target *target, struct error *err)
+{
+	if (target->cgroup.path || (!target->cgroup_name && !target->container))
+		return true;
+	if (target_is_attached(target) || (target->cgroup_name && target->container))
+		return fail(err, "--container, --cgroup and -p or -t each name the whole target") ||
+		       advise(err, "give only one of them");
+	if (target->no_inherit)
+		return fail(err, "a cgroup cannot leave out the processes that come later") ||
+		       advise(err, "leave out --no-inherit, or name the processes with -p");
+	target->system_wide = true;
+	return target->container ? cgroup_open_container(&target->cgroup, target->container, err)
+				 : cgroup_open(&target->cgroup, target->cgroup_name, err);
+}
+
 bool target_settle(struct target *target, struct error *err)
 {
+	if (!open_cgroup(target, err))
+		return false;
 	vec_for_each (pid, &target->pids) {
 		if (!has_live_thread(*pid))
 			return fail(err, "there is no process %d", *pid) ||
@@ -61,8 +79,60 @@ void target_threads(const struct target *target, int_list *tids)
 			vec_push(tids, *tid);
 }
 
+bool target_attach(const struct target *target,
+		   bool (*attach)(void *context, int tid, bool is_late), void *context)
+{
+	enum { MAX_ROUNDS = 20 };
+	SCOPED(vec) int_list tids = {0};
+	SCOPED(map) struct map seen = {0};
+	for (size_t round = 0, known = SIZE_MAX; round < MAX_ROUNDS && known != seen.count;
+	     round++) {
+		known = seen.count;
+		target_threads(target, &tids);
+		vec_for_each (tid, &tids)
+			if (!map_slot(&seen, (uint32_t)*tid, 0)->number++ &&
+			    !attach(context, *tid, round > 0))
+				return false;
+	}
+	return true;
+}
+
+void target_processes(const struct target *target, int_list *pids)
+{
+	if (target->cgroup.path)
+		cgroup_processes(target->cgroup.path, pids);
+	else if (target->system_wide)
+		all_processes(pids);
+	vec_for_each (pid, &target->pids)
+		vec_push(pids, *pid);
+	vec_for_each (tid, &target->tids)
+		vec_push(pids, (int)process_status_number(*tid, "Tgid"));
+}
+
+bool target_leave_cgroup(struct target *target)
+{
+	if (target->cgroup.path)
+		cgroup_processes(target->cgroup.path, &target->pids);
+	if (!target->cgroup.path || !target->pids.count)
+		return false;
+	cgroup_release(&target->cgroup);
+	target->system_wide = false;
+	return true;
+}
+
+static bool cgroup_has_ended(const struct target *target)
+{
+	if (!target->container)
+		return cgroup_is_removed(&target->cgroup);
+	SCOPED(vec) int_list pids = {0};
+	cgroup_processes(target->cgroup.path, &pids);
+	return !pids.count;
+}
+
 bool target_has_ended(const struct target *target)
 {
+	if (target->cgroup.path)
+		return cgroup_has_ended(target);
 	vec_for_each (pid, &target->pids)
 		if (has_live_thread(*pid))
 			return false;
@@ -96,4 +166,5 @@ void target_release(struct target *target)
 	vec_release(&target->pids);
 	vec_release(&target->tids);
 	vec_release(&target->cpus);
+	cgroup_release(&target->cgroup);
 }

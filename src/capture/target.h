@@ -1,7 +1,8 @@
-/* What is to be measured: a launched program, running tasks, or whole CPUs. */
+/* What is to be measured: a launched program, running tasks, a cgroup, or whole CPUs. */
 #pragma once
 
 #include "capture/child.h"
+#include "process/cgroup.h"
 
 struct target {
 	int_list pids; /* processes, with all their threads */
@@ -9,6 +10,10 @@ struct target {
 	int_list cpus; /* empty for all */
 	bool system_wide;
 	bool no_inherit; /* leave out the threads and children that come later */
+
+	/* Either of these keeps a system-wide target to one group; see process/cgroup.h. */
+	const char *cgroup_name, *container;
+	struct cgroup cgroup; /* opened by target_settle() */
 
 	/* A program that is waiting to exec. With any of the above, it only times the run. */
 	struct child *child;
@@ -31,7 +36,18 @@ static inline bool target_is_child(const struct target *target)
 /* Replaces `tids` with the threads that the target has now. System-wide, that is just -1. */
 void target_threads(const struct target *target, int_list *tids);
 
-/* Whether every attached task has exited. */
+/* Calls `attach` once for each thread, until it returns false. Threads that start meanwhile may
+ * have been missed, so it looks again until there is no new one; those are `is_late`. */
+bool target_attach(const struct target *target,
+		   bool (*attach)(void *context, int tid, bool is_late), void *context);
+
+/* Appends the processes that are in the target before it is started. */
+void target_processes(const struct target *target, int_list *pids);
+
+/* Turns a cgroup into the processes that it has now. False if it has none. */
+bool target_leave_cgroup(struct target *target);
+
+/* Whether every attached task or the container has exited, or the cgroup is gone. */
 bool target_has_ended(const struct target *target);
 
 /* An attached task that belongs to another user, or 0. */

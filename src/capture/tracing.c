@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "process/snapshot.h"
 
-enum { CALL_STOP = SIGTRAP | 0x80, MAX_ATTACH_ROUNDS = 20 };
+enum { CALL_STOP = SIGTRAP | 0x80 };
 
 /* With more threads than this, the ones that have long been asleep take turns to be looked at. */
 enum { LOOKS_PER_TICK = 64 };
@@ -37,33 +37,34 @@ static void remove_tracee(struct tracing *tracing, int tid)
 		tracee_free(tracee);
 }
 
+struct seizing {
+	struct tracing *tracing;
+	int refused_tid, number;
+};
+
+static bool seize(void *context, int tid, bool is_late)
+{
+	struct seizing *seizing = context;
+	long options = PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
+	if (!seizing->tracing->target->no_inherit)
+		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+	seizing->number = ptrace(PTRACE_SEIZE, tid, 0, options) == 0 ? 0 : errno;
+	seizing->refused_tid = tid;
+	/* A thread that a tracee has just started is ours already. */
+	if (seizing->number && process_status_number(tid, "TracerPid") != gettid())
+		return !task_is_alive(tid);
+	add_tracee(seizing->tracing, tid);
+	return true;
+}
+
 int tracing_attach(struct tracing *tracing, int *refused_tid)
 {
-	const struct target *target = tracing->target;
-	long options = PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
-	if (!target->no_inherit)
-		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
-	tracing->awaits_exec = target_is_child(target);
-
-	SCOPED(vec) int_list tids = {0};
-	for (size_t round = 0, known = SIZE_MAX;
-	     round < MAX_ATTACH_ROUNDS && known != tracing->tracees.count; round++) {
-		known = tracing->tracees.count;
-		target_threads(target, &tids);
-		vec_for_each (tid, &tids) {
-			if (find_tracee(tracing, *tid))
-				continue;
-			int number = ptrace(PTRACE_SEIZE, *tid, 0, options) == 0 ? 0 : errno;
-			/* A thread that a tracee has just started is ours already. */
-			if (!number || process_status_number(*tid, "TracerPid") == gettid()) {
-				add_tracee(tracing, *tid);
-			} else if (task_is_alive(*tid)) {
-				*refused_tid = *tid;
-				return number;
-			}
-		}
-	}
-	return tracing->tracees.count ? 0 : ESRCH;
+	struct seizing seizing = {tracing};
+	tracing->awaits_exec = target_is_child(tracing->target);
+	if (target_attach(tracing->target, seize, &seizing))
+		return tracing->tracees.count ? 0 : ESRCH;
+	*refused_tid = seizing.refused_tid;
+	return seizing.number;
 }
 
 static void resume(const struct tracee *tracee, int signal_number)

@@ -77,11 +77,28 @@ static bool set_ring_size(void *field, const char *value, struct error *err)
 	return true;
 }
 
+/* perf takes a name for each event, and the same one again and again means what a single one does.
+ */
+static bool set_cgroup(void *field, const char *value, struct error *err)
+{
+	const char *last = strrchr(value, ',') ? strrchr(value, ',') + 1 : value;
+	size_t length = strlen(last);
+	for (const char *name = value; name < last; name += length + 1)
+		if (strncmp(name, last, length) != 0 || name[length] != ',')
+			return fail(err, "all events are taken in one and the same cgroup") ||
+			       advise(err, "name a common parent, or run perch once for each");
+	return set_text(field, last, err);
+}
+
 #define TARGET(name) offsetof(struct target, name)
 
 const struct flag target_flags[] = {
 	{'p', "pid", "PIDS", "attach to running processes", add_ids, TARGET(pids)},
 	{'t', "tid", "TIDS", "attach to single threads", add_ids, TARGET(tids)},
+	{0, "container", "ID", "every process in a container; the start of its id will do",
+	 set_text, TARGET(container)},
+	{'G', "cgroup", "PATH", "every process in a cgroup, and in those below it", set_cgroup,
+	 TARGET(cgroup_name)},
 	{'a', "all-cpus", NULL, "everything on every CPU", set_true, TARGET(system_wide)},
 	{'C', "cpu", "CPUS", "only these CPUs, such as 0,2-3", add_cpus, TARGET(cpus)},
 	{'i', "no-inherit", NULL, "leave out new threads and children", set_true,

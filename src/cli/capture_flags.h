@@ -5,7 +5,7 @@
 #include "capture/target.h"
 #include "cli/command.h"
 
-extern const struct flag target_flags[];   /* -p, -t, -a, -C, -i; on a `struct target` */
+extern const struct flag target_flags[];   /* -p, -a, --container...; on a `struct target` */
 extern const struct flag event_flags[];	   /* -e and --strict; on a `struct wishes` */
 extern const struct flag sampling_flags[]; /* -F, -c, -g, --call-graph, -m; on a `struct wishes` */
 

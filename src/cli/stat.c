@@ -179,7 +179,10 @@ static void put_ids(struct buffer *text, const char *kind, const int_list *ids)
 
 static void describe_target(struct buffer *text, const struct target *target, char **program)
 {
-	if (target_is_attached(target)) {
+	if (target->container || target->cgroup_name) {
+		buffer_printf(text, "%s '%s'", target->container ? "container" : "cgroup",
+			      target->container ?: target->cgroup_name);
+	} else if (target_is_attached(target)) {
 		put_ids(text, "process id '", &target->pids);
 		put_ids(text, text->size ? " and thread id '" : "thread id '", &target->tids);
 	} else if (target->cpus.count) {

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "capture/members.h"
 #include "capture/run.h"
 #include "capture/sampler.h"
 #include "capture/tracepoint.h"
@@ -26,6 +27,7 @@ struct recorder {
 	struct record_options *options;
 	struct run run;
 	struct sampler *sampler;
+	struct members members; /* of a cgroup */
 	struct control control;
 	struct stages stages;
 	struct buffer messages; /* for the tracer */
@@ -39,6 +41,11 @@ struct recorder {
 static void describe_target(struct buffer *out, const struct record_options *options)
 {
 	const struct target *target = &options->target;
+	if (target->container || target->cgroup_name) {
+		buffer_printf(out, "%s %s", target->container ? "container" : "cgroup",
+			      target->container ?: target->cgroup_name);
+		return;
+	}
 	if (target->system_wide)
 		buffer_put_text(out, target->cpus.count ? "chosen CPUs" : "all CPUs");
 	vec_for_each (pid, &target->pids)
@@ -129,15 +136,19 @@ static void send_snapshot(struct recorder *recorder)
 		announce_exec(recorder->options, sink);
 
 	SCOPED(vec) int_list pids = {0};
-	if (target->system_wide)
-		all_processes(&pids);
-	vec_for_each (pid, &target->pids)
-		vec_push(&pids, *pid);
-	vec_for_each (tid, &target->tids)
-		vec_push(&pids, (int)process_status_number(*tid, "Tgid"));
-	vec_for_each (pid, &pids)
+	target_processes(target, &pids);
+	vec_for_each (pid, &pids) {
 		snapshot_process(*pid, sink);
+		members_add(&recorder->members, *pid);
+	}
 	message_end(&recorder->messages, start);
+}
+
+/* Where the sampler is to put its records. Those of a cgroup wait there for members_screen(). */
+static struct buffer *inlet(struct recorder *recorder)
+{
+	return recorder->options->target.cgroup.path ? &recorder->members.fresh
+						     : &recorder->messages;
 }
 
 /* Takes what the sampler has gathered, and vouches for all records up to `time`. */
@@ -145,7 +156,10 @@ static void gather_records(struct recorder *recorder, uint64_t time)
 {
 	struct buffer *messages = &recorder->messages;
 	size_t start = message_begin(messages, MESSAGE_RECORDS);
-	recorder->sampler->methods->collect(recorder->sampler, messages);
+	const struct cgroup *cgroup = &recorder->options->target.cgroup;
+	recorder->sampler->methods->collect(recorder->sampler, inlet(recorder));
+	if (cgroup->path)
+		members_screen(&recorder->members, cgroup, recorder->sampler, messages);
 	message_end(messages, start);
 
 	start = message_begin(messages, MESSAGE_CHUNKS);
@@ -243,7 +257,7 @@ static void send_the_rest(struct recorder *recorder, struct record_result *resul
 {
 	struct buffer *messages = &recorder->messages;
 	size_t start = message_begin(messages, MESSAGE_RECORDS);
-	result->cpu_time = recorder->sampler->methods->finish(recorder->sampler, messages);
+	result->cpu_time = recorder->sampler->methods->finish(recorder->sampler, inlet(recorder));
 	message_end(messages, start);
 	/* It is the time of the whole run, so a file that has only a part must not claim it. */
 	if (result->cpu_time >= 0 && !filing_is_split(&recorder->options->filing)) {
@@ -285,6 +299,24 @@ static void summarize(struct recorder *recorder, struct record_result *result)
 	SWAP(result->steps, sampler->steps);
 }
 
+/* Watching a cgroup takes as much privilege as -a, and its owner may have none. */
+static struct sampler *open_sampler(struct record_options *options, struct error *err)
+{
+	struct sampler_options sampling = {&options->wishes, &options->target,
+					   arch_native()->sampled, options->delay > 0};
+	struct sampler *sampler = sampler_open(&sampling, err);
+	if (sampler || options->wishes.forbidden & CONCEDE_CGROUP ||
+	    !target_leave_cgroup(&options->target))
+		return sampler;
+
+	struct error why = *err;
+	sampler = sampler_open(&sampling, err);
+	if (sampler)
+		step_down_add(&sampler->steps, "attached",
+			      "following only the present processes and their children", &why);
+	return sampler;
+}
+
 static bool prepare(struct recorder *recorder, struct error *err)
 {
 	struct record_options *options = recorder->options;
@@ -300,9 +332,7 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	if (options->wishes.is_max_frequency)
 		note(options->notes, "info", "Using a maximum frequency rate of %s Hz",
 		     grouped(options->wishes.frequency).text);
-	struct sampler_options sampling = {&options->wishes, &options->target,
-					   arch_native()->sampled, options->delay > 0};
-	recorder->sampler = sampler_open(&sampling, err);
+	recorder->sampler = open_sampler(options, err);
 	if (!recorder->sampler || !begin_file(recorder, err) ||
 	    !stages_start(&recorder->stages, err))
 		return false;
@@ -382,6 +412,7 @@ bool record(struct record_options *options, struct record_result *result, struct
 
 	stages_release(&recorder.stages);
 	sampler_release(&recorder.sampler);
+	members_release(&recorder.members);
 	control_release(&recorder.control);
 	buffer_release(&recorder.tracing_data);
 	run_release(&recorder.run);
