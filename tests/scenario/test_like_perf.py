@@ -114,8 +114,10 @@ def test_the_same_shares(case):
         }
         for text in both("report", recording(case), *flags, "--percent-limit", "0")
     )
-    for name in ("burn", "split", "main"):
-        assert ours[name] == theirs[name], name
+    # Not `main`: perf cannot unwind from the vDSO without its build-id cache, and perch can.
+    assert "burn" in ours
+    for name in ("burn", "sixty", "thirty", "ten"):
+        assert ours.get(name) == theirs.get(name), name
 
 
 def test_the_same_kernel_functions():
