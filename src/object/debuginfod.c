@@ -62,8 +62,9 @@ char *debuginfod_fetch(struct search *search, const struct build_id *id, const c
 	struct library library;
 	void *client = load(&library) ? library.begin() : NULL;
 	if (!client) {
-		note(search->notes, "warning",
-		     "DEBUGINFOD_URLS is set, but " LIBRARY " is not installed");
+		const char *why = dlerror();
+		note(search->notes, "warning", "DEBUGINFOD_URLS is set, but needs " LIBRARY ": %s",
+		     why ? why : "it did not start");
 		search->may_download = false;
 		return NULL;
 	}
