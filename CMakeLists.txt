@@ -14,11 +14,12 @@ if(PERCH_WERROR)
   add_compile_options(-Werror)
 endif()
 
+add_link_options(LINKER:--as-needed)
 find_package(Threads REQUIRED)
 set(libraries Threads::Threads m)
-foreach(name dw elf iberty zstd deflate lzma z)
+foreach(name dw elf iberty zstd deflate lzma bz2 z) # only libdw.a needs bz2
   find_library(${name}_library ${name} REQUIRED)
-  list(APPEND libraries ${${name}_library})
+  list(APPEND libraries ${name}) # by name, so that -static can choose the archive
 endforeach()
 # Static where the system has that, so that commands without a screen do not pay to load it.
 foreach(name ncursesw tinfo)
@@ -40,8 +41,24 @@ set_source_files_properties(src/format/html.c src/format/svg.c PROPERTIES
   COMPILE_DEFINITIONS EMBED_FOLDER="${PROJECT_SOURCE_DIR}/src/format")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(perch ${cli_sources})
-target_link_libraries(perch PRIVATE core)
+add_library(cli OBJECT ${cli_sources})
+target_link_libraries(cli PUBLIC core)
+
+function(add_static_perch name)
+  add_executable(${name} ${ARGN} packaging/no_libraries.c)
+  target_link_libraries(${name} PRIVATE cli)
+  target_link_options(${name} PRIVATE -static LINKER:--wrap=dlopen,--wrap=dlerror)
+endfunction()
+
+option(PERCH_STATIC "Link perch statically" OFF)
+if(PERCH_STATIC)
+  add_static_perch(perch)
+else()
+  add_executable(perch)
+  target_link_libraries(perch PRIVATE cli)
+endif()
+# Only a link away from any build: `make static`.
+add_static_perch(perch-static EXCLUDE_FROM_ALL)
 
 option(PERCH_TESTS "Build the unit tests" OFF)
 if(PERCH_TESTS)

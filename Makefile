@@ -10,11 +10,15 @@ PYTHON ?= /usr/bin/python3
 compile = cmake --build $(BUILD) --parallel "$$(nproc)" --target
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo unit test bench aarch64 clean
+.PHONY: all static demo unit test bench aarch64 clean
 
 all:
 	@test -f $(BUILD)/Makefile || cmake --preset $(PRESET)
 	@$(compile) perch
+
+# The same binary as PRESET=static gives, as build/perch-static, without compiling anything twice.
+static: all
+	@$(compile) perch-static
 
 demo:
 	@scripts/install-packages build demo
