@@ -31,9 +31,9 @@ static uint32_t checksum_of(const struct image *image)
 }
 
 /* Takes over `path`. */
-static struct image *try_path(char *path, const struct proof *proof)
+static struct image *try_path(int root, char *path, const struct proof *proof)
 {
-	struct image *image = image_open(path);
+	struct image *image = image_open(root, path);
 	free(path);
 	if (image && (proof->build_id.size ? build_id_equal(&image->build_id, &proof->build_id)
 					   : checksum_of(image) == proof->checksum))
@@ -42,20 +42,23 @@ static struct image *try_path(char *path, const struct proof *proof)
 	return NULL;
 }
 
-static struct image *try_build_id(const struct search *search, const struct proof *proof)
+/* A build id holds no path, so for a container's binary our own debug files may be tried too. */
+static struct image *try_build_id(int root, const struct search *search, const struct proof *proof)
 {
 	if (!proof->build_id.size)
 		return NULL;
 	struct build_id_text hex = build_id_text(&proof->build_id);
-	return try_path(text_format("%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", search_root(search),
-				    hex.text, hex.text + 2),
-			proof);
+	SCOPED(heap)
+	char *path = text_format("%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", search_root(search),
+				 hex.text, hex.text + 2);
+	struct image *found = try_path(root, text_copy(path), proof);
+	return found || root == OWN_ROOT ? found : try_path(OWN_ROOT, text_copy(path), proof);
 }
 
 static struct image *try_server(struct search *search, const struct proof *proof, const char *path)
 {
 	char *fetched = debuginfod_fetch(search, &proof->build_id, path_base(path));
-	return fetched ? try_path(fetched, proof) : NULL;
+	return fetched ? try_path(OWN_ROOT, fetched, proof) : NULL;
 }
 
 /* `name`, in the `subdirectory` of the directory that holds `path`, under `root`. */
@@ -78,11 +81,12 @@ struct image *debug_file_open(const struct object *object)
 		      {debug_root, object->identity.path, ""}};
 
 	struct proof proof = {.build_id = image->build_id};
-	struct image *found = try_build_id(object->search, &proof);
+	struct image *found = try_build_id(image->root, object->search, &proof);
 	SCOPED(elf) Elf *elf = found ? NULL : image_elf(image);
 	const char *name = elf ? dwelf_elf_gnu_debuglink(elf, &proof.checksum) : NULL;
 	for (size_t i = 0; name && !found && i < COUNT_OF(places); i++)
 		found = try_path(
+			image->root,
 			path_beside(places[i].root, places[i].path, places[i].subdirectory, name),
 			&proof);
 	return found;
@@ -92,6 +96,15 @@ struct image *debug_file_download(const struct object *object)
 {
 	struct proof proof = {.build_id = object->image->build_id};
 	return try_server(object->search, &proof, object->identity.path);
+}
+
+/* A relative name starts from where the file really is, and not from a link in .build-id. */
+static char *shared_path(const struct image *image, const struct search *search, const char *name)
+{
+	if (name[0] == '/')
+		return text_format("%s%s", search_root(search), name);
+	SCOPED(heap) char *real = image->root == OWN_ROOT ? realpath(image->path, NULL) : NULL;
+	return path_beside("", real ?: image->path, "", name);
 }
 
 struct image *debug_file_open_shared(const struct image *image, struct search *search, bool *needed)
@@ -111,9 +124,10 @@ struct image *debug_file_open_shared(const struct image *image, struct search *s
 	if (!proof.build_id.size)
 		return NULL;
 
-	SCOPED(heap) char *real = realpath(image->path, NULL);
-	bool is_absolute = name[0] == '/' || !real;
-	return try_build_id(search, &proof) ?: try_path(path_beside(is_absolute ? search_root(search) : "", is_absolute ? "" : real, "", name), &proof) ?: try_server(search, &proof, name);
+	struct image *found = try_build_id(image->root, search, &proof);
+	if (!found)
+		found = try_path(image->root, shared_path(image, search, name), &proof);
+	return found ?: try_server(search, &proof, name);
 }
 
 struct image *debug_file_open_embedded(const struct image *image)

@@ -61,22 +61,29 @@ static struct image *finish_opening(struct image *image)
 	return NULL;
 }
 
-struct image *image_open(const char *path)
+struct image *image_open(int root, const char *path)
 {
-	SCOPED(fd) int fd = file_open_regular(path);
+	SCOPED(fd) int fd = root_open_regular(root, path);
 	struct stat status;
 	if (fd == -1 || fstat(fd, &status) != 0)
 		return NULL;
 	struct image *image = NEW(struct image);
-	*image = (struct image){.path = text_copy(path), .fd = fd_take(&fd), .status = status};
+	*image = (struct image){text_copy(path), root, .fd = fd_take(&fd), .status = status};
 	return finish_opening(image);
+}
+
+void image_place(struct image *image, int root, const char *path)
+{
+	free(image->path);
+	image->path = text_copy(path);
+	image->root = root;
 }
 
 struct image *image_from_memory(const char *name, void *bytes, size_t size)
 {
 	struct image *image = NEW(struct image);
-	*image = (struct image){
-		.path = text_copy(name), .fd = -1, .memory = bytes, .status.st_size = (off_t)size};
+	*image = (struct image){text_copy(name), OWN_ROOT, .fd = -1, .memory = bytes,
+				.status.st_size = (off_t)size};
 	return finish_opening(image);
 }
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/build_id.h"
+#include "base/root.h"
 #include "base/vec.h"
 
 struct segment {
@@ -16,6 +17,7 @@ struct segment {
 
 struct image {
 	char *path;
+	int root;	    /* that the path starts from, and its debug files too; borrowed */
 	int fd;		    /* -1 for an image in memory */
 	void *memory;	    /* NULL for a file */
 	struct stat status; /* when it was opened; only the size for an image in memory */
@@ -28,7 +30,9 @@ struct image {
 };
 
 /* NULL unless `path` is a regular file with ELF in this machine's byte order. */
-struct image *image_open(const char *path);
+struct image *image_open(int root, const char *path);
+/* Says where a file that was opened some other way is at home. */
+void image_place(struct image *image, int root, const char *path);
 /* Takes over `bytes`. NULL unless they are ELF. */
 struct image *image_from_memory(const char *name, void *bytes, size_t size);
 /* The running kernel's vDSO, or NULL. */

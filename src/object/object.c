@@ -56,12 +56,12 @@ static struct image *open_under_root(const struct object *object)
 {
 	const struct object_identity *identity = &object->identity;
 	SCOPED(heap) char *path = text_format("%s%s", search_root(object->search), identity->path);
-	struct image *image = if_same_build(image_open(path), &identity->build_id);
+	struct image *image = if_same_build(image_open(OWN_ROOT, path), &identity->build_id);
 	if (image || !object->search->root || !identity->build_id.size)
 		return image;
 	SCOPED(heap)
 	char *flat = text_format("%s/%s", object->search->root, path_base(identity->path));
-	return if_same_build(image_open(flat), &identity->build_id);
+	return if_same_build(image_open(OWN_ROOT, flat), &identity->build_id);
 }
 
 static struct image *search(const struct object *object)
@@ -82,7 +82,7 @@ static struct image *search(const struct object *object)
 	SCOPED(heap)
 	char *cached = text_format("%s/.debug/.build-id/%.2s/%s/%s", home, hex.text, hex.text + 2,
 				   is_vdso ? "vdso" : "elf");
-	return if_same_build(image_open(cached), id);
+	return if_same_build(image_open(OWN_ROOT, cached), id);
 }
 
 const struct image *object_image(struct object *object)

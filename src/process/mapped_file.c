@@ -4,11 +4,10 @@
 
 #include "base/parse.h"
 
-/* Takes over `path`. Devices are not compared: overlayfs and btrfs give each view its own. */
-static struct image *try_path(char *path, const struct mmap_record *mmap)
+/* Devices are not compared: overlayfs and btrfs give each view its own. */
+static struct image *try_path(int root, const char *path, const struct mmap_record *mmap)
 {
-	struct image *image = image_open(path);
-	free(path);
+	struct image *image = image_open(root, path);
 	if (image && (mmap->build_id.size ? build_id_equal(&image->build_id, &mmap->build_id)
 					  : image->status.st_ino == mmap->inode))
 		return image;
@@ -16,7 +15,31 @@ static struct image *try_path(char *path, const struct mmap_record *mmap)
 	return NULL;
 }
 
-static struct image *open_mapped(const struct record *record)
+/* These work for a deleted file too, but map_files only with privilege. */
+static struct image *try_proc(int root, const struct record *record)
+{
+	const struct mmap_record *mmap = &record->mmap;
+	SCOPED(heap) char *program = text_format("/proc/%d/exe", record->tid);
+	SCOPED(heap)
+	char *mapping = text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, record->tid,
+				    mmap->start, mmap->start + mmap->length);
+	struct image *image =
+		try_path(OWN_ROOT, program, mmap) ?: try_path(OWN_ROOT, mapping, mmap);
+	if (image)
+		image_place(image, root, mmap->path);
+	return image;
+}
+
+/* The process has gone, but another from its container may have shown the way. */
+static struct image *try_every_root(const struct roots *roots, const struct mmap_record *mmap)
+{
+	struct image *image = try_path(OWN_ROOT, mmap->path, mmap);
+	for (size_t i = roots->all.count; !image && i-- > 1;)
+		image = try_path(roots->all.items[i].fd, mmap->path, mmap);
+	return image;
+}
+
+static struct image *open_mapped(struct roots *roots, const struct record *record)
 {
 	const struct mmap_record *mmap = &record->mmap;
 	if (text_is(mmap->path, "[vdso]"))
@@ -24,15 +47,14 @@ static struct image *open_mapped(const struct record *record)
 	if (mmap->path[0] != '/')
 		return NULL;
 
-	/* The last two work for a deleted file, but map_files only with privilege. */
-	struct image *image = try_path(text_copy(mmap->path), mmap);
-	image = image ? image
-		      : try_path(text_format("/proc/%d/root%s", record->tid, mmap->path), mmap);
-	image = image ? image : try_path(text_format("/proc/%d/exe", record->tid), mmap);
-	return image ? image
-		     : try_path(text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, record->tid,
-					    mmap->start, mmap->start + mmap->length),
-				mmap);
+	struct root root;
+	if (!roots_find(roots, record->tid, &root))
+		return try_every_root(roots, mmap);
+	struct image *image = try_path(root.fd, mmap->path, mmap);
+	/* In a chroot, the kernel gives the path from the process's root, but /proc from ours. */
+	if (!image && root.shares_our_mounts && root.fd != OWN_ROOT)
+		image = try_path(OWN_ROOT, mmap->path, mmap);
+	return image ?: try_proc(root.fd, record);
 }
 
 struct object *mapped_file_open(struct tasks *tasks, struct record *record)
@@ -43,12 +65,16 @@ struct object *mapped_file_open(struct tasks *tasks, struct record *record)
 		record->mmap.build_id = (struct build_id){0};
 
 	struct object *object = tasks_object(tasks, record);
+	/* Even if its program is known, a process is the way into its container. */
+	if (is_file &&
+	    !tasks_thread(tasks, record->pid, record->tid)->process->space.mappings.count)
+		roots_find(&tasks->roots, record->tid, &(struct root){0});
 	if (object->identity.kind != OBJECT_USER || object->image) {
 		object_adopt(object, object->image);
 		return object;
 	}
 
-	struct image *image = open_mapped(record);
+	struct image *image = open_mapped(&tasks->roots, record);
 	if (image && is_file && !record->mmap.build_id.size) {
 		record->mmap.build_id = image->build_id;
 		object = tasks_object(tasks, record);

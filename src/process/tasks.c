@@ -192,4 +192,5 @@ void tasks_release(struct tasks *tasks)
 	vec_release(&tasks->departures);
 	space_release(&tasks->kernel);
 	object_set_release(&tasks->objects);
+	roots_release(&tasks->roots);
 }

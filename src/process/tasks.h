@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/record.h"
+#include "process/roots.h"
 #include "process/space.h"
 
 #define KERNEL_OBJECT "[kernel.kallsyms]"
@@ -32,6 +33,7 @@ struct departure {
 /* Zero is a valid, empty table. */
 struct tasks {
 	struct object_set objects;
+	struct roots roots; /* only while recording */
 	struct space kernel;
 	struct map threads, processes; /* by id */
 	VEC(struct departure) departures;

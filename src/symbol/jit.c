@@ -83,9 +83,7 @@ void jit_free(struct jit *jit)
 static int open_own(const struct jit *jit, const char *path)
 {
 	enum { CLOCK_SLACK = 2 };
-	SCOPED(heap) char *inside = text_format("/proc/self/fd/%d%s", jit->root, path);
-	SCOPED(fd) int fd = jit->root != -1 ? file_open_regular(inside) : -1;
-	fd = fd == -1 && jit->inner_pid == jit->pid ? file_open_regular(path) : fd;
+	SCOPED(fd) int fd = root_open_regular(jit->root != -1 ? jit->root : OWN_ROOT, path);
 	struct stat status;
 	if (fd == -1 || fstat(fd, &status) != 0 || status.st_mtime < jit->started - CLOCK_SLACK)
 		return -1;
