@@ -135,7 +135,7 @@ static bool open_thread(struct counters *counters, int tid, const struct ring_se
 	return true;
 }
 
-static void replan(struct counters *counters, unsigned concessions)
+void counters_replan(struct counters *counters, unsigned concessions)
 {
 	plan_release(&counters->plan);
 	plan_make(&counters->plan, counters->situation.wishes, concessions, &counters->binding);
@@ -147,7 +147,7 @@ static bool try_opening(void *context, unsigned concessions, struct refusal *ref
 	SCOPED(vec) int_list tids = {0};
 	unsigned settled = counters->descent.concessions;
 	counters->descent.concessions = concessions;
-	replan(counters, concessions);
+	counters_replan(counters, concessions);
 	target_threads(counters->target, &tids);
 
 	bool ok = false;
@@ -196,7 +196,7 @@ bool counters_negotiate(struct counters *counters, step_down_list *steps, struct
 	}
 	counters->descent = descent;
 	explain_descent(&counters->situation, &descent, steps);
-	replan(counters, descent.concessions);
+	counters_replan(counters, descent.concessions);
 	return true;
 }
 

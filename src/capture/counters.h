@@ -32,6 +32,9 @@ void counters_init(struct counters *counters, const struct wishes *wishes,
 /* Walks down the ladder, makes the plan, and adds each step to `steps`. */
 bool counters_negotiate(struct counters *counters, step_down_list *steps, struct error *err);
 
+/* Makes the plan anew, as is needed after a change to `binding`. */
+void counters_replan(struct counters *counters, unsigned concessions);
+
 /* Opens the plan's events, disabled. With `rings`, it also opens a tracker, which runs at once. */
 bool counters_open(struct counters *counters, const struct ring_set *rings, struct error *err);
 

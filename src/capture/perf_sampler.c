@@ -246,8 +246,7 @@ static bool open_rings(struct perf_sampler *sampler, step_down_list *steps, stru
 			text_format("shrinking each CPU's ring to %s", human_size(size).text);
 		step_down_add(steps, "smaller-rings", consequence, &why);
 	}
-	plan_release(&counters->plan);
-	plan_make(&counters->plan, wishes, counters->descent.concessions, &counters->binding);
+	counters_replan(counters, counters->descent.concessions);
 	return true;
 }
 
