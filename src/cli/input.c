@@ -52,6 +52,17 @@ const struct flag naming_flags[] = {
 	{0},
 };
 
+static bool add_labels(void *field, const char *value, struct error *err)
+{
+	text_list *labels = field;
+	split_list(value, labels);
+	vec_for_each (label, labels)
+		if (!strchr(*label, '='))
+			return fail(err, "'%s' is not KEY=VALUE", *label) ||
+			       advise(err, "write it like pod=web-0");
+	return true;
+}
+
 const struct flag filter_flags[] = {
 	{'c', "comms", "NAMES", "only threads with these names", add_texts, FIELD(filter.comms)},
 	{0, "pid", "PIDS", "only these processes", add_ids, FIELD(filter.pids)},
@@ -60,6 +71,8 @@ const struct flag filter_flags[] = {
 	{'d', "dsos", "OBJECTS", "only these binaries, by name or path", add_texts,
 	 FIELD(filter.objects)},
 	{'S', "symbols", "NAMES", "only these functions", add_texts, FIELD(filter.functions)},
+	{0, "label", "KEY=VALUE", "only processes with this label, such as pod=web-0", add_labels,
+	 FIELD(filter.labels)},
 	{0, "time", "START,STOP", "only this stretch, in seconds as script prints them",
 	 set_time_range, FIELD(filter)},
 	{0},

@@ -29,7 +29,8 @@ static bool set_relative(void *field, const char *value, struct error *err)
 }
 
 const struct flag layout_flags[] = {
-	{'s', "sort", "KEYS", "rows by comm, pid, tid, cpu, dso, sym, srcfile, srcline (sym,dso)",
+	{'s', "sort", "KEYS",
+	 "rows by comm, pid, tid, cpu, pod, node, dso, sym, srcfile, srcline (sym,dso)",
 	 add_sort_keys, FIELD(keys)},
 	{0, "children", NULL, "order by total rather than by self", put_totals_first,
 	 FIELD(totals)},

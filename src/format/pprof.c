@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "format/gzip.h"
+#include "profile/labels.h"
 
 /* The field numbers of profile.proto. */
 enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION };
@@ -163,9 +164,9 @@ static void put_sample(struct encoder *encoder, const struct bucket *bucket)
 	put_label(encoder, &sample, "comm", thread->comm);
 	put_id_label(encoder, &sample, "pid", thread->pid);
 	put_id_label(encoder, &sample, "tid", thread->tid);
-	vec_for_each (label, &profile->provenance.labels)
-		if (label->pid == -1 || label->pid == thread->pid)
-			put_label(encoder, &sample, label->key, label->value);
+	for (const struct label *label = NULL;
+	     (label = labels_next(&profile->provenance.labels, thread->pid, label));)
+		put_label(encoder, &sample, label->key, label->value);
 	put_nested(&encoder->out, PROFILE_SAMPLE, &sample);
 }
 

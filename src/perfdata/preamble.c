@@ -72,16 +72,16 @@ void preamble_put_feature(struct buffer *out, const struct preamble *preamble, e
 		buffer_put(out, preamble->tracing_data->data, preamble->tracing_data->size);
 		break;
 	case FEATURE_HOSTNAME:
-		put_text(out, system.nodename);
+		put_text(out, preamble->host ?: system.nodename);
 		break;
 	case FEATURE_OS_RELEASE:
-		put_text(out, system.release);
+		put_text(out, preamble->kernel ?: system.release);
 		break;
 	case FEATURE_VERSION:
 		put_text(out, "perch " PERCH_VERSION);
 		break;
 	case FEATURE_ARCH:
-		put_text(out, system.machine);
+		put_text(out, preamble->arch ?: system.machine);
 		break;
 	case FEATURE_CPU_COUNTS:
 		buffer_put_u32(out, (uint32_t)sysconf(_SC_NPROCESSORS_CONF));

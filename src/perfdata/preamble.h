@@ -16,6 +16,7 @@ struct preamble {
 	char *const *command_line;	   /* perch's own, up to NULL */
 	const struct buffer *tracing_data; /* empty without tracepoints */
 	int compression_level;		   /* 0 for none */
+	const char *host, *kernel, *arch;  /* NULL for this machine's */
 };
 
 void preamble_put_attr(struct buffer *out, const struct event *event);

@@ -90,10 +90,13 @@ static bool begin_file(struct recorder *recorder, struct error *err)
 	describe_target(&description, options);
 	stored_put_about(&filer->standing, sampler->name, call_graph_name(sampler->call_graph),
 			 buffer_text(&description));
+	for (const struct label *label = options->labels; label && label->key; label++)
+		stored_put_label(&filer->standing, *label);
 	tell_new_steps(recorder, &filer->standing);
 	tracepoint_describe(&recorder->tracing_data, &sampler->events);
 	struct preamble preamble = {&tracer->file_events, options->command_line,
-				    &recorder->tracing_data, options->compression_level};
+				    &recorder->tracing_data, options->compression_level,
+				    options->host};
 	return filer_begin(filer, &preamble, err);
 }
 

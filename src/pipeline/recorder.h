@@ -24,9 +24,11 @@ struct record_options {
 	int compression_level;
 	bool few_names; /* only functions in user space, which is quicker to start */
 	struct filing filing;
-	const char *control; /* see control_open(); may be NULL */
-	char **command_line; /* perch's own, for the file; may be NULL */
-	FILE *notes;	     /* for each step down as it is taken; may be NULL */
+	const char *control;	    /* see control_open(); may be NULL */
+	char **command_line;	    /* perch's own, for the file; may be NULL */
+	const char *host;	    /* for the file, in place of the host's name; may be NULL */
+	const struct label *labels; /* for the file, up to one without a key; may be NULL */
+	FILE *notes;		    /* for each step down as it is taken; may be NULL */
 };
 
 struct record_result {

@@ -2,6 +2,7 @@
 
 #include "pipeline/stored.h"
 #include "pipeline/walker.h"
+#include "profile/labels.h"
 
 /* An empty text stands for none. */
 static const char *take_text(struct stored_reader *reader, struct cursor *body)
@@ -137,7 +138,7 @@ static void read_label(struct stored_reader *reader, struct cursor *body)
 	struct label label = {.pid = (int32_t)(cursor_varint(body) - 1)};
 	label.key = profile_text(reader->profile, cursor_string(body));
 	label.value = profile_text(reader->profile, cursor_string(body));
-	vec_push(&reader->profile->provenance.labels, label);
+	labels_add(&reader->profile->provenance.labels, label);
 }
 
 static void read_cpu_time(struct stored_reader *reader, struct cursor *body)

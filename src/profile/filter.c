@@ -1,5 +1,7 @@
 #include "profile/filter.h"
 
+#include "profile/labels.h"
+
 static bool takes_number(const int_list *list, int number)
 {
 	return !list->count || int_list_has(list, number);
@@ -41,6 +43,9 @@ enum verdict filter_judge(const struct filter *filter, const struct profile *pro
 		return SAMPLE_LEFT_OUT;
 
 	const struct profile_thread *thread = &profile->threads.items[sample->key.thread];
+	if (filter->labels.count &&
+	    !labels_match(&profile->provenance.labels, thread->pid, &filter->labels))
+		return SAMPLE_LEFT_OUT;
 	bool kept = takes_text(&filter->comms, thread->comm) &&
 		    takes_number(&filter->pids, thread->pid) &&
 		    takes_number(&filter->tids, thread->tid) &&
@@ -52,7 +57,7 @@ bool filter_is_set(const struct filter *filter)
 {
 	return filter->from_time || filter->to_time || filter->cpus.count || filter->comms.count ||
 	       filter->pids.count || filter->tids.count || filter->objects.count ||
-	       filter->functions.count;
+	       filter->functions.count || filter->labels.count;
 }
 
 void filter_release(struct filter *filter)
@@ -60,6 +65,7 @@ void filter_release(struct filter *filter)
 	vec_release(&filter->cpus);
 	vec_release(&filter->pids);
 	vec_release(&filter->tids);
+	text_list_release(&filter->labels);
 	text_list_release(&filter->comms);
 	text_list_release(&filter->objects);
 	text_list_release(&filter->functions);

@@ -8,6 +8,7 @@ struct filter {
 	/* These narrow the recording: shares are taken of what is left. */
 	uint64_t from_time, to_time; /* both included; a `to_time` of 0 is no limit */
 	int_list cpus;
+	text_list labels; /* each KEY=VALUE; see labels_match() */
 
 	/* These hide samples, as in perf: shares stay those of the whole. */
 	text_list comms;

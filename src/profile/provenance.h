@@ -15,6 +15,8 @@ struct label {
 	const char *key, *value;
 };
 
+typedef VEC(struct label) label_list;
+
 /* Any text may be NULL, for unknown. The texts belong to whoever holds the provenance. */
 struct provenance {
 	const char *command; /* what was profiled, quoted as for a shell */
@@ -22,7 +24,7 @@ struct provenance {
 	const char *sampler;	/* "perf_event" or "ptrace" */
 	const char *call_graph; /* "dwarf", "fp" or "none" */
 	VEC(struct fallback) fallbacks;
-	VEC(struct label) labels;
+	label_list labels; /* see labels.h */
 
 	uint64_t lost;		 /* samples that the kernel could not deliver */
 	uint64_t throttled;	 /* how often the kernel suspended sampling */

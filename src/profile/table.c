@@ -1,10 +1,11 @@
 #include "profile/table.h"
 
 #include "base/map.h"
+#include "profile/labels.h"
 
 /* A row's key has two halves, which are numbered apart: where a sample ran, and in what code. */
 struct half {
-	uint64_t parts[4];
+	uint64_t parts[6];
 };
 
 struct builder {
@@ -33,6 +34,14 @@ static uint64_t part(const struct table_options *options, uint64_t keys, uint64_
 	return (options->keys ? options->keys : BIT(SORT_FUNCTION)) & keys ? value : 0;
 }
 
+static uint64_t label_part(const struct profile *profile, const struct table_options *options,
+			   enum sort_key key, int32_t pid, const char *name)
+{
+	return options->keys & BIT(key)
+		       ? (uintptr_t)labels_find(&profile->provenance.labels, pid, name)
+		       : 0;
+}
+
 static struct half task_half(const struct profile *profile, const struct table_options *options,
 			     uint32_t index, int32_t cpu)
 {
@@ -42,6 +51,8 @@ static struct half task_half(const struct profile *profile, const struct table_o
 		part(options, BIT(SORT_PID), (uint32_t)thread->pid),
 		part(options, BIT(SORT_TID), (uint32_t)thread->tid),
 		part(options, BIT(SORT_CPU), (uint32_t)cpu),
+		label_part(profile, options, SORT_POD, thread->pid, "pod"),
+		label_part(profile, options, SORT_NODE, thread->pid, "node"),
 	}};
 }
 

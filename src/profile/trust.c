@@ -1,6 +1,7 @@
 #include "profile/trust.h"
 
 #include "base/units.h"
+#include "profile/labels.h"
 #include "profile/quality.h"
 
 /* A flaw in fewer samples than this is stated, but is no cause for alarm. */
@@ -52,6 +53,20 @@ static void describe_origin(trust_lines *lines, const struct provenance *provena
 				      i == 1 ? "Linux " : "", facts[i]);
 	if (text.size)
 		add_line(lines, "Machine", false, &text);
+}
+
+static void describe_labels(trust_lines *lines, const label_list *labels)
+{
+	SCOPED(buffer) struct buffer text = {0};
+	SCOPED(vec) label_list distinct = labels_distinct(labels);
+	vec_for_each (label, &distinct)
+		if (label > distinct.items && label->key == label[-1].key)
+			buffer_printf(&text, ", %s", label->value);
+		else
+			buffer_printf(&text, "%s%s %s", text.size ? "; " : "", label->key,
+				      label->value);
+	if (text.size)
+		add_line(lines, "Labels", false, &text);
 }
 
 static void describe_event(trust_lines *lines, const struct profile_event *event)
@@ -136,6 +151,7 @@ trust_lines trust_describe(const struct profile *profile)
 	trust_lines lines = {0};
 	struct quality quality = quality_of(profile, ALL_EVENTS);
 	describe_origin(&lines, &profile->provenance);
+	describe_labels(&lines, &profile->provenance.labels);
 	vec_for_each (event, &profile->events)
 		if (event->samples || event->unfiltered_period)
 			describe_event(&lines, event);
@@ -192,6 +208,19 @@ static void put_fallbacks(struct json *json, const struct provenance *provenance
 	json_close_array(json);
 }
 
+static void put_labels(struct json *json, const label_list *labels)
+{
+	SCOPED(vec) label_list distinct = labels_distinct(labels);
+	json_open_array(json, "labels");
+	vec_for_each (label, &distinct) {
+		json_open_object(json, NULL);
+		json_string(json, "key", label->key);
+		json_string(json, "value", label->value);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
 void trust_json(struct json *json, const struct profile *profile)
 {
 	const struct provenance *provenance = &profile->provenance;
@@ -214,4 +243,5 @@ void trust_json(struct json *json, const struct profile *profile)
 	json_string(json, "host", provenance->host);
 	json_string(json, "kernel", provenance->kernel);
 	json_string(json, "arch", provenance->arch);
+	put_labels(json, &provenance->labels);
 }

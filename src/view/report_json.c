@@ -1,3 +1,4 @@
+#include "profile/labels.h"
 #include "profile/trust.h"
 #include "view/sheet.h"
 
@@ -23,6 +24,12 @@ static void put_keys(struct json *json, const struct sheet *sheet, const struct 
 		put_id(json, "tid", thread->tid);
 	if (keys & BIT(SORT_CPU))
 		put_id(json, "cpu", row->cpu);
+	if (keys & BIT(SORT_POD))
+		json_string(json, "pod",
+			    labels_find(&profile->provenance.labels, thread->pid, "pod"));
+	if (keys & BIT(SORT_NODE))
+		json_string(json, "node",
+			    labels_find(&profile->provenance.labels, thread->pid, "node"));
 	if (keys & BIT(SORT_FUNCTION) || (keys & BIT(SORT_LINE) && !frame->file)) {
 		json_string(json, "function", function_of_frame(profile, row->frame)->name);
 		json_bool(json, "inlined", row->is_inlined);

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "profile/event_name.h"
+#include "profile/labels.h"
 
 static const struct {
 	const char *name, *alias, *title;
@@ -12,6 +13,8 @@ static const struct {
 	[SORT_PID] = {"pid", "tgid", "Process"},
 	[SORT_TID] = {"tid", "thread", "Thread"},
 	[SORT_CPU] = {"cpu", "cpu", "CPU"},
+	[SORT_POD] = {"pod", "pod", "Pod"},
+	[SORT_NODE] = {"node", "node", "Node"},
 	[SORT_OBJECT] = {"dso", "object", "Object"},
 	[SORT_FUNCTION] = {"sym", "symbol", "Function"},
 	[SORT_FILE] = {"srcfile", "file", "File"},
@@ -37,8 +40,8 @@ bool sort_keys_parse(const char *text, sort_keys *keys, struct error *err)
 			key++;
 		if (key == SORT_KEY_COUNT)
 			return fail(err, "there is no sort key '%s'", *name) ||
-			       advise(err, "choose from comm, pid, tid, cpu, dso, sym, srcfile "
-					   "and srcline");
+			       advise(err, "choose from comm, pid, tid, cpu, pod, node, dso, sym, "
+					   "srcfile and srcline");
 		if (!(bits_of(keys) & BIT(key)))
 			vec_push(keys, key);
 	}
@@ -195,6 +198,12 @@ void sheet_put_key(struct buffer *out, const struct sheet *sheet, const struct r
 			buffer_put_text(out, "[unknown]");
 		else
 			buffer_printf(out, "%d", row->cpu);
+		break;
+	case SORT_POD:
+	case SORT_NODE:
+		buffer_put_text(out, labels_find(&profile->provenance.labels, thread->pid,
+						 known_keys[key].name)
+					     ?: "[none]");
 		break;
 	case SORT_OBJECT:
 		buffer_put_text(out, object_of_frame(profile, row->frame)->name);
