@@ -224,10 +224,12 @@ static bool open_rings(struct perf_sampler *sampler, step_down_list *steps, stru
 	struct counters *counters = &sampler->counters;
 	const struct wishes *wishes = counters->situation.wishes;
 	uint64_t ideal = ideal_ring_size(wishes, &counters->plan, counters->online.count);
-	uint64_t size = affordable_ring_size(ideal, counters->situation.machine.lockable,
-					     counters->online.count);
+	uint64_t size =
+		affordable_ring_size(roomy_ring_size(wishes, ideal, counters->online.count),
+				     counters->situation.machine.lockable, counters->online.count);
 	/* Other programs of this user draw on the same allowance. */
-	while (!ring_set_open(&sampler->rings, &counters->online, size)) {
+	while (!ring_set_open(&sampler->rings, &counters->online, size,
+			      ring_wake_size(size, ideal))) {
 		if ((errno != EPERM && errno != ENOMEM) ||
 		    (size /= 2) < MAX(MIN_RING_SIZE, (uint64_t)getpagesize()))
 			return fail_errno(err, "cannot map the kernel's sample buffers") ||

@@ -41,7 +41,7 @@ static bool add_ring(struct ring_set *set, int cpu)
 		.use_clockid = true,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = true,
-		.wakeup_watermark = (uint32_t)(set->size / 4),
+		.wakeup_watermark = (uint32_t)set->wake_after,
 	};
 	SCOPED(fd) int fd = perf_event_open(&holder, 0, cpu, -1);
 	void *memory =
@@ -54,9 +54,10 @@ static bool add_ring(struct ring_set *set, int cpu)
 			 &(struct epoll_event){.events = EPOLLIN}) == 0;
 }
 
-bool ring_set_open(struct ring_set *set, const int_list *cpus, size_t size)
+bool ring_set_open(struct ring_set *set, const int_list *cpus, size_t size, size_t wake_after)
 {
-	*set = (struct ring_set){.size = size, .poll_fd = epoll_create1(EPOLL_CLOEXEC)};
+	*set = (struct ring_set){
+		.size = size, .wake_after = wake_after, .poll_fd = epoll_create1(EPOLL_CLOEXEC)};
 	vec_for_each (cpu, cpus) {
 		if (!add_ring(set, *cpu)) {
 			int cause = errno;

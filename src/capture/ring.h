@@ -16,12 +16,13 @@ struct ring {
 struct ring_set {
 	VEC(struct ring) rings;
 	size_t size; /* of each one's data: a power of two, and at least a page */
-	int poll_fd; /* readable when some ring is a quarter full */
+	int poll_fd; /* readable when some ring has filled by `wake_after` */
+	size_t wake_after;
 	struct buffer wrapped;
 };
 
 /* A failure leaves its cause in errno, and the set empty. */
-bool ring_set_open(struct ring_set *set, const int_list *cpus, size_t size);
+bool ring_set_open(struct ring_set *set, const int_list *cpus, size_t size, size_t wake_after);
 void ring_set_release(struct ring_set *set);
 
 /* Sends the records of event `fd`, which is bound to `cpu`, to that CPU's ring. */

@@ -8,6 +8,7 @@ enum {
 	USUAL_RING_SIZE = 512 << 10,
 	MAX_RING_SIZE = 64 << 20,
 	MAX_TOTAL_SIZE = 1 << 30,
+	CHEAP_TOTAL_SIZE = 32 << 20,
 	UNKNOWN_RATE = 4000, /* for an event that is sampled by period */
 };
 
@@ -45,6 +46,16 @@ uint64_t ideal_ring_size(const struct wishes *wishes, const struct plan *plan, s
 	while (size > MAX_RING_SIZE || size * cpu_count > MAX_TOTAL_SIZE)
 		size /= 2;
 	return MAX(size, USUAL_RING_SIZE);
+}
+
+uint64_t roomy_ring_size(const struct wishes *wishes, uint64_t ideal, size_t cpu_count)
+{
+	return !wishes->ring_size && 2 * ideal * cpu_count <= CHEAP_TOTAL_SIZE ? 2 * ideal : ideal;
+}
+
+uint64_t ring_wake_size(uint64_t size, uint64_t ideal)
+{
+	return size - MIN(size, ideal) * 3 / 4;
 }
 
 uint64_t affordable_ring_size(uint64_t ideal, uint64_t lockable, size_t cpu_count)

@@ -12,6 +12,12 @@ uint64_t expected_rate(const struct plan *plan);
 /* The size that would ride out a stall in draining, if there were no limit on locked memory. */
 uint64_t ideal_ring_size(const struct wishes *wishes, const struct plan *plan, size_t cpu_count);
 
+/* Twice `ideal` where that comes cheap. The room to spare buys fewer wake-ups. */
+uint64_t roomy_ring_size(const struct wishes *wishes, uint64_t ideal, size_t cpu_count);
+
+/* How much may gather in a ring before its reader is woken. */
+uint64_t ring_wake_size(uint64_t size, uint64_t ideal);
+
 /* The largest power of two, up to `ideal`, that each of the rings can have. */
 uint64_t affordable_ring_size(uint64_t ideal, uint64_t lockable, size_t cpu_count);
 

@@ -114,3 +114,13 @@ TEST(rings_and_copies_fit_the_locked_memory_together)
 		request_list_release(&wishes.events);
 	}
 }
+
+TEST(spare_room_in_a_ring_never_shortens_the_stall_that_it_rides_out)
+{
+	const uint64_t ideal = 4 << 20, margin = ideal - ring_wake_size(ideal, ideal);
+	assert_int_equal(roomy_ring_size(&(struct wishes){0}, ideal, 4), 2 * ideal);
+	assert_int_equal(roomy_ring_size(&(struct wishes){0}, ideal, 8), ideal);
+	assert_int_equal(roomy_ring_size(&(struct wishes){.ring_size = ideal}, ideal, 1), ideal);
+	assert_int_equal(2 * ideal - ring_wake_size(2 * ideal, ideal), margin);
+	assert_int_equal(ring_wake_size(ideal / 8, ideal), ideal / 32);
+}
