@@ -6,25 +6,20 @@ enum { MAX_UNWRITTEN = 4 << 20 };
 
 #define REFRESH_INTERVAL (50 * MILLISECOND) /* of the names of JIT code */
 
+/* What the tally needs to know of a frame. */
+enum trait { IS_NAMED = 1, STARTS_THREAD, IS_UNKNOWN, MAY_YET_BE_NAMED };
+
 void scribe_begin(struct scribe *scribe, int fd, bool is_pipe, const struct preamble *preamble)
 {
 	writer_release(&scribe->writer);
 	stored_writer_release(&scribe->stored);
 	scribe->stored = (struct stored_writer){0};
+	map_release(&scribe->traits);
 	scribe->events = preamble->events;
 	scribe->totals.count = 0;
 	vec_extend(&scribe->totals, scribe->events->all.count);
 	if (!writer_open(&scribe->writer, fd, is_pipe, preamble))
 		scribe->write_error = errno;
-}
-
-static bool starts_thread(struct scribe *scribe, const struct place *place)
-{
-	vec_extend(&scribe->starts_thread, (size_t)place->number + 1);
-	uint8_t *known = &scribe->starts_thread.items[place->number];
-	if (!*known)
-		*known = 1 + is_first_function(place_symbol(place));
-	return *known - 1;
 }
 
 static void count_unknown(struct tally *tally, const struct object *object, uint64_t samples)
@@ -39,21 +34,39 @@ static void count_unknown(struct tally *tally, const struct object *object, uint
 		tally->least_known = object;
 }
 
-static const struct place *name_step(struct scribe *scribe, const struct step *step, uint64_t time)
+static enum trait trait_of(const struct place *place)
+{
+	const char *symbol = place_symbol(place);
+	return !symbol ? IS_UNKNOWN : is_first_function(symbol) ? STARTS_THREAD : IS_NAMED;
+}
+
+static enum trait store_step(struct scribe *scribe, const struct step *step, uint64_t time)
 {
 	const struct place *place =
 		symbolizer_lookup(&scribe->symbolizer, step->object, step->offset, time);
-	if (step->object->identity.kind == OBJECT_JIT) {
+	bool is_jit = step->object->identity.kind == OBJECT_JIT;
+	if (is_jit)
 		map_slot(&scribe->jit_addresses, step->object->number, step->offset)->pointer =
 			step->object;
-		if (!place_symbol(place) && !place->since) {
-			stored_add_object(&scribe->stored, step->object, &scribe->parcel);
-			vec_push(&scribe->nameless, *step);
-			return place;
-		}
+	else
+		map_slot(&scribe->traits, (uintptr_t)step->object, step->offset)->number =
+			trait_of(place);
+	if (is_jit && !place_symbol(place) && !place->since) {
+		stored_add_object(&scribe->stored, step->object, &scribe->parcel);
+		vec_push(&scribe->nameless, *step);
+		return MAY_YET_BE_NAMED;
 	}
 	stored_add_place(&scribe->stored, step->object, step->offset, place);
-	return place;
+	return trait_of(place);
+}
+
+/* Sees to it that the file has the step's names. Nearly always it has, and one lookup tells. */
+static enum trait name_step(struct scribe *scribe, const struct step *step, uint64_t time)
+{
+	if (!step->object)
+		return IS_UNKNOWN;
+	uint64_t known = map_get(&scribe->traits, (uintptr_t)step->object, step->offset).number;
+	return known ? (enum trait)known : store_step(scribe, step, time);
 }
 
 static void count_nameless_jit_code(struct scribe *scribe)
@@ -100,17 +113,12 @@ static void take_stack(struct scribe *scribe, const struct stack_message *stack)
 	const struct step *unknown = NULL;
 	scribe->nameless.count = 0;
 	for (const struct step *step = stack->steps; step < stack->steps + stack->depth; step++)
-		if (step->object)
-			map_prefetch(&scribe->symbolizer.places, step->object->number,
-				     step->offset);
+		map_prefetch(&scribe->traits, (uintptr_t)step->object, step->offset);
 	for (const struct step *step = stack->steps; step < stack->steps + stack->depth; step++) {
-		size_t put_off = scribe->nameless.count;
-		const struct place *place =
-			step->object ? name_step(scribe, step, stack->time) : NULL;
-		if (!unknown && (!place || !place_symbol(place)) &&
-		    scribe->nameless.count == put_off)
+		enum trait trait = name_step(scribe, step, stack->time);
+		if (trait == IS_UNKNOWN && !unknown)
 			unknown = step;
-		if (place && stack_may_be_whole(end) && starts_thread(scribe, place))
+		if (trait == STARTS_THREAD && stack_may_be_whole(end))
 			end = STACK_WHOLE;
 	}
 	if (unknown)
@@ -128,12 +136,10 @@ static void take_stack(struct scribe *scribe, const struct stack_message *stack)
 
 static void take_wait(struct scribe *scribe, struct wait_message wait, const struct step *steps)
 {
-	for (const struct step *step = steps; step < steps + wait.depth; step++) {
-		const struct place *place =
-			step->object ? name_step(scribe, step, wait.time) : NULL;
-		if (place && stack_may_be_whole(wait.end) && starts_thread(scribe, place))
+	for (const struct step *step = steps; step < steps + wait.depth; step++)
+		if (name_step(scribe, step, wait.time) == STARTS_THREAD &&
+		    stack_may_be_whole(wait.end))
 			wait.end = STACK_WHOLE;
-	}
 	stored_add_wait(&scribe->stored, &wait, steps, &scribe->parcel);
 	scribe->tally.waited += wait.period;
 	scribe->tally.waited_whole += wait.end == STACK_WHOLE ? wait.period : 0;
@@ -247,7 +253,7 @@ void scribe_release(struct scribe *scribe)
 	symbolizer_release(&scribe->symbolizer);
 	buffer_release(&scribe->parcel);
 	buffer_release(&scribe->records);
-	vec_release(&scribe->starts_thread);
+	map_release(&scribe->traits);
 	vec_release(&scribe->totals);
 	map_release(&scribe->jit_addresses);
 	interner_release(&scribe->nameless_sets);

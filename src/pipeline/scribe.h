@@ -31,9 +31,9 @@ struct scribe {
 	struct symbolizer symbolizer;
 	struct stored_writer stored;
 	struct buffer parcel, records; /* for the next checkpoint */
-	VEC(uint8_t) starts_thread; /* by a place's number: 0 if not looked at, else 1 + a bool */
-	VEC(uint64_t) totals;	    /* of each event's counts in this file */
-	struct tally tally;	    /* of all files */
+	struct map traits;    /* of the places in this file, JIT code apart, by object and offset */
+	VEC(uint64_t) totals; /* of each event's counts in this file */
+	struct tally tally;   /* of all files */
 
 	/* JIT code may be named, or renamed, after its samples have been written. */
 	struct map jit_addresses;      /* by object number and address, to the object */
