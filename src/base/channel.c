@@ -1,5 +1,8 @@
 #include "base/channel.h"
 
+/* Sends up to this size are cheaper to copy together than to receive one by one. */
+enum { SMALL = 256 << 10, MAX_SPARES = 8 };
+
 void channel_init(struct channel *channel, size_t limit)
 {
 	*channel = (struct channel){
@@ -11,7 +14,12 @@ void channel_init(struct channel *channel, size_t limit)
 
 void channel_release(struct channel *channel)
 {
-	buffer_release(&channel->waiting);
+	vec_for_each (buffer, &channel->waiting)
+		buffer_release(buffer);
+	vec_for_each (buffer, &channel->spares)
+		buffer_release(buffer);
+	vec_release(&channel->waiting);
+	vec_release(&channel->spares);
 }
 
 /* Waking the other end after the unlock spares it from blocking on the lock at once. */
@@ -21,16 +29,25 @@ static void unlock_and_wake(struct channel *channel)
 	pthread_cond_broadcast(&channel->changed);
 }
 
+static void enqueue(struct channel *channel, struct buffer *bytes)
+{
+	channel->unread += bytes->size;
+	if (channel->waiting.count && vec_last(&channel->waiting)->size + bytes->size <= SMALL) {
+		buffer_put(vec_last(&channel->waiting), bytes->data, bytes->size);
+	} else if (bytes->size) {
+		vec_push(&channel->waiting, *bytes);
+		*bytes = channel->spares.count ? channel->spares.items[--channel->spares.count]
+					       : (struct buffer){0};
+	}
+	bytes->size = 0;
+}
+
 void channel_send(struct channel *channel, struct buffer *bytes)
 {
 	pthread_mutex_lock(&channel->lock);
-	while (channel->waiting.size >= channel->limit)
+	while (channel->unread >= channel->limit)
 		pthread_cond_wait(&channel->changed, &channel->lock);
-	if (channel->waiting.size)
-		buffer_put(&channel->waiting, bytes->data, bytes->size);
-	else
-		SWAP(channel->waiting, *bytes);
-	bytes->size = 0;
+	enqueue(channel, bytes);
 	unlock_and_wake(channel);
 }
 
@@ -41,13 +58,28 @@ void channel_close(struct channel *channel)
 	unlock_and_wake(channel);
 }
 
+static struct buffer dequeue(struct channel *channel)
+{
+	if (!channel->waiting.count)
+		return (struct buffer){0};
+	struct buffer *all = channel->waiting.items, oldest = all[0];
+	memmove(all, all + 1, --channel->waiting.count * sizeof *all);
+	channel->unread -= oldest.size;
+	return oldest;
+}
+
 bool channel_receive(struct channel *channel, struct buffer *bytes)
 {
-	bytes->size = 0;
+	/* The memory that a backlog took is given back as it clears, and outside the lock. */
+	SCOPED(buffer) struct buffer surplus = {0};
 	pthread_mutex_lock(&channel->lock);
-	while (!channel->waiting.size && !channel->closed)
+	if (channel->spares.count < MAX_SPARES && bytes->capacity <= channel->limit / 4)
+		vec_push(&channel->spares, *bytes);
+	else
+		surplus = *bytes;
+	while (!channel->waiting.count && !channel->closed)
 		pthread_cond_wait(&channel->changed, &channel->lock);
-	SWAP(channel->waiting, *bytes);
+	*bytes = dequeue(channel);
 	unlock_and_wake(channel);
 	return bytes->size > 0;
 }

@@ -6,12 +6,13 @@
 #include <pthread.h>
 
 #include "base/buffer.h"
+#include "base/vec.h"
 
 struct channel {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	struct buffer waiting;
-	size_t limit;
+	VEC(struct buffer) waiting, spares;
+	size_t unread, limit; /* bytes */
 	bool closed;
 };
 
@@ -23,5 +24,5 @@ void channel_release(struct channel *channel);
 void channel_send(struct channel *channel, struct buffer *bytes);
 void channel_close(struct channel *channel);
 
-/* Replaces `bytes` with all that has been sent, never part of one send. False after the last. */
+/* Replaces `bytes` with the oldest send, or with several small ones. False after the last. */
 bool channel_receive(struct channel *channel, struct buffer *bytes);

@@ -16,7 +16,6 @@ void order_push(struct order *order, uint64_t time, struct raw_record raw)
 void order_lend(struct order *order, uint64_t time, struct raw_record raw)
 {
 	add_entry(order, (struct order_entry){.time = time, .lent = raw.bytes});
-	order->has_lent = true;
 }
 
 /* Where the run of rising times that starts at `from` ends. */
@@ -70,19 +69,15 @@ static void drop_taken(struct order *order)
 	order->entries.count -= order->taken;
 	for (size_t i = 0; i < order->entries.count; i++) {
 		struct order_entry entry = order->entries.items[order->taken + i];
-		struct raw_record raw = record_of(order, &entry);
-		order->entries.items[i] = (struct order_entry){entry.time, order->spare.size};
-		buffer_put(&order->spare, raw.bytes, raw.header.size);
+		if (!entry.lent) {
+			struct raw_record raw = record_of(order, &entry);
+			entry.offset = order->spare.size;
+			buffer_put(&order->spare, raw.bytes, raw.header.size);
+		}
+		order->entries.items[i] = entry;
 	}
 	SWAP(order->bytes, order->spare);
 	order->taken = 0;
-	order->has_lent = false;
-}
-
-void order_return_loans(struct order *order)
-{
-	if (order->has_lent)
-		drop_taken(order);
 }
 
 bool order_pop(struct order *order, uint64_t limit, struct raw_record *raw)

@@ -14,16 +14,14 @@ struct order {
 	VEC(struct order_entry) entries, merged;
 	struct buffer bytes, spare;
 	size_t taken; /* entries already handed out */
-	bool unsorted, has_lent;
+	bool unsorted;
 };
 
 /* Keeps a copy of `raw`. Records of equal time stay in order. */
 void order_push(struct order *order, uint64_t time, struct raw_record raw);
 
-/* As order_push(), without the copy: `raw` must last until order_return_loans(). */
+/* As order_push(), without the copy: `raw` must last until it has been taken. */
 void order_lend(struct order *order, uint64_t time, struct raw_record raw);
-/* Copies the lent records that have not been taken yet. */
-void order_return_loans(struct order *order);
 
 /* Takes the oldest record if its time is at most `limit`. It is valid until the next call.
  * Call this until it returns false before pushing more. */

@@ -15,7 +15,7 @@ static void *run_tracer(void *context)
 	SCOPED(buffer) struct buffer out = {0};
 	pthread_setname_np(pthread_self(), "perch-tracer");
 	for (uint64_t last_sent = 0; channel_receive(&stages->to_tracer, &in);) {
-		tracer_take(&stages->tracer, cursor_over(in.data, in.size), &out);
+		tracer_take(&stages->tracer, &in, &out);
 		if (clock_now() - last_sent >= SCRIBE_INTERVAL) {
 			channel_send(&stages->to_scribe, &out);
 			last_sent = clock_now();

@@ -124,20 +124,13 @@ static void end_full_stretch(struct tracer *tracer, struct buffer *out)
 
 static void trace_up_to(struct tracer *tracer, uint64_t time, struct buffer *out)
 {
-	for (struct raw_record raw; order_pop(&tracer->order, time, &raw);) {
+	const raw_records *due = inbox_take_due(&tracer->inbox, time);
+	vec_for_each (raw, due) {
 		end_full_stretch(tracer, out);
 		size_t before = out->size;
-		trace_record(tracer, raw, out);
+		trace_record(tracer, *raw, out);
 		tracer->since_restated += out->size - before;
 	}
-}
-
-static void queue_records(struct tracer *tracer, struct cursor records)
-{
-	struct record record;
-	for (struct raw_record raw; raw_record_next(&records, &raw);)
-		if (record_decode(tracer->stream_events, raw, &record) == DECODED)
-			order_lend(&tracer->order, record.time, raw);
 }
 
 /* Passes on a stack and its sample, both with the seam's tail. */
@@ -198,12 +191,13 @@ static void send_settled(struct tracer *tracer, uint64_t now, struct buffer *out
 		buffer_consume(&tracer->held, sent);
 }
 
-void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *out)
+void tracer_take(struct tracer *tracer, struct buffer *batch, struct buffer *out)
 {
+	struct cursor messages = cursor_over(batch->data, batch->size);
 	uint64_t now = 0;
 	for (struct message message; message_next(&messages, &message);) {
 		if (message.kind == MESSAGE_RECORDS) {
-			queue_records(tracer, message.body);
+			inbox_add(&tracer->inbox, tracer->stream_events, message.body);
 			continue;
 		}
 		if (message.kind == MESSAGE_TIME) {
@@ -214,7 +208,7 @@ void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *o
 		if (message.kind == MESSAGE_SWITCH)
 			restate(tracer, &tracer->held);
 	}
-	order_return_loans(&tracer->order);
+	inbox_keep(&tracer->inbox, batch);
 	uint64_t interval = joiner_read(&tracer->joiner, &tracer->walker);
 	if (tracer->watches_waits)
 		end_full_stretch(tracer, &tracer->held);
@@ -238,7 +232,7 @@ void tracer_release(struct tracer *tracer)
 	buffer_release(&tracer->held);
 	walker_release(&tracer->walker);
 	tasks_release(&tracer->tasks);
-	order_release(&tracer->order);
+	inbox_release(&tracer->inbox);
 	event_list_release(&tracer->file_events);
 	buffer_release(&tracer->chain);
 }

@@ -2,7 +2,7 @@
  * copy of a stack into a call chain. The copies go no further. */
 #pragma once
 
-#include "event/order.h"
+#include "pipeline/inbox.h"
 #include "pipeline/joiner.h"
 #include "pipeline/waits.h"
 
@@ -10,7 +10,7 @@ struct tracer {
 	const struct event_list *stream_events;
 	struct event_list file_events; /* the same events, with call chains in place of copies */
 
-	struct order order;
+	struct inbox inbox;
 	uint64_t last_time;
 	struct tasks tasks;
 	struct walker walker;
@@ -28,8 +28,8 @@ struct tracer {
 
 void tracer_init(struct tracer *tracer, const struct event_list *stream_events);
 
-/* Takes in messages from the sampler, and appends those for the scribe. */
-void tracer_take(struct tracer *tracer, struct cursor messages, struct buffer *out);
+/* Takes over a batch of messages from the sampler, and appends those for the scribe. */
+void tracer_take(struct tracer *tracer, struct buffer *batch, struct buffer *out);
 
 /* The messages point to its objects, so release it after the scribe. */
 void tracer_release(struct tracer *tracer);

@@ -17,6 +17,23 @@ static void *send_pairs(void *channel)
 	return NULL;
 }
 
+TEST(a_large_send_is_not_copied_while_others_wait)
+{
+	SCOPED(channel) struct channel channel = {0};
+	SCOPED(buffer) struct buffer bytes = {0};
+	channel_init(&channel, SIZE_MAX);
+	const uint8_t *sent[20];
+	for (size_t i = 0; i < COUNT_OF(sent); i++) {
+		buffer_fill(&bytes, 0, 1 << 20);
+		sent[i] = bytes.data;
+		channel_send(&channel, &bytes);
+	}
+	for (size_t i = 0; i < COUNT_OF(sent); i++) {
+		assert_true(channel_receive(&channel, &bytes));
+		assert_ptr_equal(bytes.data, sent[i]);
+	}
+}
+
 TEST(sends_arrive_whole_in_order_and_within_the_limit)
 {
 	enum { LIMIT = 4096 };

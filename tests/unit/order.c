@@ -38,17 +38,16 @@ TEST(records_come_out_by_time_and_then_by_arrival)
 	assert_int_equal(popped + pop_up_to(&order, UINT64_MAX, &last), pushed);
 }
 
-TEST(a_lent_record_outlives_its_loan)
+TEST(a_lent_record_is_never_copied)
 {
 	SCOPED(order) struct order order = {0};
 	struct stamped records[] = {{{.size = sizeof *records}, 9, 1},
 				    {{.size = sizeof *records}, 5, 2}};
-	struct stamped last = {0};
 	for (size_t i = 0; i < COUNT_OF(records); i++)
 		order_lend(&order, records[i].time,
 			   (struct raw_record){records[i].header, (uint8_t *)&records[i]});
-	order_return_loans(&order);
-	memset(records, 0, sizeof records);
-	assert_int_equal(pop_up_to(&order, UINT64_MAX, &last), 2);
-	assert_int_equal(last.time, 9);
+	assert_int_equal(pop_up_to(&order, 5, &(struct stamped){0}), 1);
+	struct raw_record raw;
+	assert_true(order_pop(&order, 9, &raw));
+	assert_ptr_equal(raw.bytes, &records[0]);
 }
