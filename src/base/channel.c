@@ -70,13 +70,12 @@ static struct buffer dequeue(struct channel *channel)
 
 bool channel_receive(struct channel *channel, struct buffer *bytes)
 {
-	/* The memory that a backlog took is given back as it clears, and outside the lock. */
-	SCOPED(buffer) struct buffer surplus = {0};
 	pthread_mutex_lock(&channel->lock);
+	/* The memory that a backlog took is given back as it clears. */
 	if (channel->spares.count < MAX_SPARES && bytes->capacity <= channel->limit / 4)
 		vec_push(&channel->spares, *bytes);
 	else
-		surplus = *bytes;
+		buffer_release(bytes);
 	while (!channel->waiting.count && !channel->closed)
 		pthread_cond_wait(&channel->changed, &channel->lock);
 	*bytes = dequeue(channel);
