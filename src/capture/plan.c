@@ -66,6 +66,7 @@ static void set_sampling(struct event *event, const struct request *request,
 		PERF_SAMPLE_IP | (attr->type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0);
 	attr->read_format =
 		PERF_FORMAT_ID | (concessions & CONCEDE_LOST_COUNTS ? 0 : PERF_FORMAT_LOST);
+	attr->sample_type |= wishes->tells_cgroups ? PERF_SAMPLE_CGROUP : 0;
 	set_rate(attr, wishes);
 	/* With this field and a fixed period, the kernel samples a software event every time. */
 	if (attr->freq)

@@ -16,6 +16,7 @@ struct wishes {
 	uint32_t stack_size; /* 0 leaves it to perch */
 	uint64_t ring_size;  /* in bytes; 0 leaves it to perch */
 	bool only_counting;  /* read totals and take no samples */
+	bool tells_cgroups;  /* each sample has the id of its own; Linux 5.7 */
 	unsigned forbidden;  /* concessions that must not be made */
 };
 

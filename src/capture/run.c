@@ -146,6 +146,9 @@ void run_release(struct run *run)
 	/* What came too late to matter must not end us once it is unblocked. */
 	sigset_t late;
 	sigpending(&late);
+	for (int number = 1; number < SIGRTMIN; number++)
+		if (sigismember(&run->old_mask, number))
+			sigdelset(&late, number);
 	while (sigtimedwait(&late, NULL, &(struct timespec){0}) > 0)
 		;
 	pthread_sigmask(SIG_SETMASK, &run->old_mask, NULL);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/map.h"
 #include "capture/machine.h"
 #include "process/snapshot.h"
@@ -159,6 +160,17 @@ int target_foreign_task(const struct target *target)
 {
 	int pid = first_foreign(&target->pids);
 	return pid ? pid : first_foreign(&target->tids);
+}
+
+char *target_name(const struct target *target, char **program)
+{
+	const int *task = target->pids.count ? target->pids.items : target->tids.items;
+	SCOPED(buffer) struct buffer comm = {0};
+	if (task && file_read(&comm, "/proc/%d/comm", *task) && comm.size > 1)
+		return memory_check(strndup(buffer_text(&comm), comm.size - 1));
+	const char *path = target->container ?: target->cgroup_name;
+	path = path || target->system_wide || !program ? path : *program;
+	return text_copy(path && *path_base(path) ? path_base(path) : "system");
 }
 
 void target_release(struct target *target)

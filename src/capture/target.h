@@ -53,4 +53,7 @@ bool target_has_ended(const struct target *target);
 /* An attached task that belongs to another user, or 0. */
 int target_foreign_task(const struct target *target);
 
+/* One word for it, to be freed: the name of its program, its cgroup or its first task. */
+char *target_name(const struct target *target, char **program);
+
 void target_release(struct target *target);

@@ -1,7 +1,16 @@
 #include <signal.h>
 
-#include "cli/command.h"
+#include "cli/push_flags.h"
+#include "cluster/fleet.h"
 #include "cluster/node.h"
+
+static const struct flag fleet_flags[] = {
+	{'F', "freq", "N", "samples per second of CPU time (19)", set_count,
+	 offsetof(struct fleet_options, frequency)},
+	{'G', "cgroup", "PATH", "the cgroup that holds the pods (the kubelet's)", set_text,
+	 offsetof(struct fleet_options, cgroup)},
+	{0},
+};
 
 /* The DaemonSet's own process: it keeps the container there for `kubectl exec`. */
 static bool stand_by(struct error *err)
@@ -23,14 +32,26 @@ static bool stand_by(struct error *err)
 static int run_agent(const struct command *command, int argc, char **argv)
 {
 	struct error err;
-	command_parse(command, argc, argv, NULL);
-	return stand_by(&err) ? EXIT_SUCCESS : command_fail(command, &err);
+	struct fleet_options fleet = {DEFAULT_PUSH, .notes = stderr};
+	command_parse(command, argc, argv, &fleet);
+	bool ok = check_push(&fleet.push, &err) &&
+		  (fleet.push.endpoint.url ? fleet_run(&fleet, &err) : stand_by(&err));
+	text_list_release(&fleet.push.labels);
+	return ok ? EXIT_SUCCESS : command_fail(command, &err);
 }
 
 const struct command agent_command = {
 	.name = "agent",
 	.summary = "Serve a Kubernetes node, from the DaemonSet",
 	.usage = "[flags]",
-	.examples = "perch agent",
+	.examples = "perch agent\n"
+		    "perch agent --push http://pyroscope.monitoring:4040",
+	.groups =
+		(const struct flag_group[]){
+			{"Profiling all pods, all the time", push_flags,
+			 offsetof(struct fleet_options, push)},
+			{"With --push", fleet_flags},
+			{0},
+		},
 	.run = run_agent,
 };

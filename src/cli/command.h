@@ -62,6 +62,7 @@ flag_setter set_false;	    /* bool */
 flag_setter set_text;	    /* const char * */
 flag_setter set_count;	    /* uint64_t, at least 1 */
 flag_setter set_number;	    /* uint64_t */
+flag_setter set_size;	    /* uint64_t, in bytes */
 flag_setter set_duration;   /* uint64_t, in nanoseconds and more than 0 */
 flag_setter set_percentage; /* double, as a share */
 flag_setter add_texts;	    /* text_list */

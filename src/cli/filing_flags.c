@@ -21,11 +21,6 @@ static bool set_switch(void *field, const char *value, struct error *err)
 	       advise(err, "write it like 30s, 10m or 100M");
 }
 
-static bool set_size(void *field, const char *value, struct error *err)
-{
-	return parse_size(value, field, err);
-}
-
 static bool set_flight_size(void *field, const char *value, struct error *err)
 {
 	uint64_t *size = field;

@@ -1,16 +1,21 @@
+#include <limits.h>
 #include <zstd.h>
 
 #include "base/escape.h"
 #include "base/units.h"
 #include "cli/capture_flags.h"
 #include "cli/filing_flags.h"
+#include "cli/push_flags.h"
 #include "cli/view.h"
 #include "pipeline/recorder.h"
+
+#define NO_FILE "/dev/null"
 
 enum { DEFAULT_COMPRESSION_LEVEL = 3 };
 
 struct settings {
 	struct record_options recording;
+	struct push_options push;
 	bool quiet, opens;
 };
 
@@ -112,6 +117,8 @@ static void print_summary(const struct record_options *options, const struct rec
 		note(stderr, "hint", "%s", *advice);
 
 	line.size = 0;
+	if (text_is(options->path, NO_FILE))
+		return;
 	if (text_is(options->path, "-")) {
 		note(stderr, "perch", "wrote %s to standard output", human_size(result->size).text);
 		return;
@@ -142,6 +149,48 @@ static bool check_open(const struct settings *settings, struct error *err)
 	       advise(err, "leave out -o -, or pipe it into perch view -");
 }
 
+/* A program that is pushed may run for months, so a file is kept only when asked for. */
+static bool choose_file(struct settings *settings, struct error *err)
+{
+	struct record_options *options = &settings->recording;
+	if (!settings->push.endpoint.url) {
+		options->path = options->path ?: DEFAULT_FILE;
+		return true;
+	}
+	if (filing_is_split(&options->filing))
+		return fail(err, "--push cannot be combined with --switch-output or --overwrite") ||
+		       advise(err, "run a second perch for the files");
+	bool needs_file = settings->opens || options->off_cpu || options->filing.max_size;
+	if (!options->path && needs_file)
+		return fail(err, "--open, --off-cpu and --max-size are about a file, and --push "
+				 "keeps none") ||
+		       advise(err, "name one with -o");
+	options->path = options->path ?: NO_FILE;
+	return true;
+}
+
+static bool label_program(void *context, uint64_t cgroup, text_list *labels)
+{
+	const char *name = context;
+	char host[HOST_NAME_MAX + 1] = "";
+	vec_push(labels, text_format("service_name=%s", name));
+	if (gethostname(host, sizeof host) == 0 && *host)
+		vec_push(labels, text_format("host=%s", host));
+	return true;
+}
+
+static bool record_and_push(struct settings *settings, struct record_result *result,
+			    struct error *err)
+{
+	struct record_options *options = &settings->recording;
+	SCOPED(heap) char *name = target_name(&options->target, options->program);
+	struct pusher pusher;
+	bool ok = pusher_open(&pusher, &settings->push, (struct labeller){label_program, name},
+			      options->notes, err) &&
+		  pusher_record(&pusher, options, result, err);
+	return pusher_close(&pusher, ok ? err : &(struct error){0}) && ok;
+}
+
 static bool open_page(const char *path, FILE *notes, struct error *err)
 {
 	struct conversion conversion = {.input = {.path = path, .notes = notes}};
@@ -150,7 +199,7 @@ static bool open_page(const char *path, FILE *notes, struct error *err)
 
 static int run_record(const struct command *command, int argc, char **argv)
 {
-	struct settings settings = {.recording.path = DEFAULT_FILE};
+	struct settings settings = {.push = DEFAULT_PUSH};
 	struct record_options *options = &settings.recording;
 	options->program = command_parse(command, argc, argv, &settings);
 	options->command_line = argv - 1;
@@ -159,11 +208,15 @@ static int run_record(const struct command *command, int argc, char **argv)
 	struct error err;
 	SCOPED(record_result) struct record_result result = {.status = -1};
 	bool ok = check_timing(options, &err) && check_filing(&options->filing, &err) &&
-		  check_open(&settings, &err) && record(options, &result, &err);
+		  check_push(&settings.push, &err) && choose_file(&settings, &err) &&
+		  check_open(&settings, &err) &&
+		  (settings.push.endpoint.url ? record_and_push(&settings, &result, &err)
+					      : record(options, &result, &err));
 	if (ok && !settings.quiet)
 		print_summary(options, &result);
 	ok = ok && (!settings.opens || open_page(result.path, options->notes, &err));
 	record_options_release(options);
+	text_list_release(&settings.push.labels);
 	if (ok)
 		return result.status;
 
@@ -177,6 +230,7 @@ const struct command record_command = {
 	.usage = "[flags] [--] [COMMAND...]",
 	.examples = "perch record -- ./server --port 8080\n"
 		    "perch record -p 1234 --duration 30s\n"
+		    "perch record --container 4f9c2b1d --duration 30s\n"
 		    "perch record -F max -z -o fast.data -- make -j8\n"
 		    "sudo perch record -e '{cycles,instructions}:S' -a sleep 5",
 	.groups =
@@ -188,6 +242,7 @@ const struct command record_command = {
 			{"Timing", timing_flags},
 			{"Output", output_flags},
 			{"Long runs", filing_flags, FIELD(recording.filing)},
+			{"Pushing (a file is then kept only with -o)", push_flags, FIELD(push)},
 			{0},
 		},
 	.wraps_program = true,

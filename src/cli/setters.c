@@ -23,6 +23,11 @@ bool set_text(void *field, const char *value, struct error *err)
 	return *value || fail(err, "the value is empty");
 }
 
+bool set_size(void *field, const char *value, struct error *err)
+{
+	return parse_size(value, field, err);
+}
+
 bool set_count(void *field, const char *value, struct error *err)
 {
 	return parse_unsigned(value, 1, INT64_MAX, field, err);

@@ -131,7 +131,12 @@ static void decode_user_state(struct cursor *c, const struct perf_event_attr *at
 	}
 }
 
-/* Whatever follows the user stack is of no use to a profile, and is left unread. */
+/* What may follow the user stack is of no use to a profile, but for a cgroup that comes right next.
+ */
+#define FIELDS_BEFORE_CGROUP                                                                       \
+	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |                \
+	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR)
+
 static void decode_sample(struct cursor *c, struct record *out)
 {
 	const struct perf_event_attr *attr = &out->event->attr;
@@ -157,6 +162,8 @@ static void decode_sample(struct cursor *c, struct record *out)
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		decode_branches(c, attr, sample);
 	decode_user_state(c, attr, sample);
+	if ((fields & (FIELDS_BEFORE_CGROUP | PERF_SAMPLE_CGROUP)) == PERF_SAMPLE_CGROUP)
+		sample->cgroup = cursor_u64(c);
 }
 
 /* Reads the trailer and cuts it off `body`. */

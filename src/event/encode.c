@@ -92,6 +92,8 @@ static void put_sample(struct buffer *out, const struct perf_event_attr *attr,
 		buffer_put(out, sample->raw, sample->raw_size);
 	}
 	put_user_state(out, attr, sample);
+	if (fields & PERF_SAMPLE_CGROUP)
+		buffer_put_u64(out, sample->cgroup);
 }
 
 static void put_mmap(struct buffer *out, const struct record *record)

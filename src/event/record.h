@@ -38,6 +38,8 @@ struct sample {
 	const uint8_t *registers; /* a word for each bit of attr.sample_regs_user */
 	const uint8_t *stack;	  /* from the user stack pointer up */
 	size_t stack_size;
+
+	uint64_t cgroup; /* its id, or 0 */
 };
 
 /* One counter's running total, from a sample with PERF_SAMPLE_READ. */

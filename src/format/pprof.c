@@ -6,8 +6,8 @@
 
 /* The field numbers of profile.proto. */
 enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION };
-enum { PROFILE_FUNCTION = 5, PROFILE_STRING, PROFILE_DURATION = 10, PROFILE_PERIOD_TYPE };
-enum { PROFILE_PERIOD = 12, PROFILE_COMMENT, PROFILE_DEFAULT_SAMPLE_TYPE };
+enum { PROFILE_FUNCTION = 5, PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION };
+enum { PROFILE_PERIOD_TYPE = 11, PROFILE_PERIOD, PROFILE_COMMENT, PROFILE_DEFAULT_SAMPLE_TYPE };
 enum { VALUE_TYPE = 1, VALUE_UNIT };
 enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_STRING, LABEL_NUMBER };
@@ -143,19 +143,26 @@ static void put_id_label(struct encoder *encoder, struct buffer *sample, const c
 	put_nested(sample, SAMPLE_LABEL, &label);
 }
 
-static void put_sample(struct encoder *encoder, const struct bucket *bucket)
+static void put_stack(struct encoder *encoder, struct buffer *sample, uint32_t index)
 {
 	const struct profile *profile = encoder->profile;
-	SCOPED(buffer) struct buffer sample = {0};
 	SCOPED(buffer) struct buffer packed = {0};
-	struct stack stack = profile_stack(profile, bucket->key.stack);
+	struct stack stack = profile_stack(profile, index);
 	for (size_t start = 0, end = 1; end <= stack.depth; end++) {
 		if (end < stack.depth && profile->frames.items[stack.frames[end - 1]].is_inlined)
 			continue;
 		buffer_put_varint(&packed, location_id(encoder, stack.frames + start, end - start));
 		start = end;
 	}
-	put_nested(&sample, SAMPLE_LOCATION, &packed);
+	put_nested(sample, SAMPLE_LOCATION, &packed);
+}
+
+static void put_sample(struct encoder *encoder, const struct bucket *bucket)
+{
+	const struct profile *profile = encoder->profile;
+	SCOPED(buffer) struct buffer sample = {0};
+	SCOPED(buffer) struct buffer packed = {0};
+	put_stack(encoder, &sample, bucket->key.stack);
 	buffer_put_varint(&packed, bucket->samples);
 	buffer_put_varint(&packed, bucket->period);
 	put_nested(&sample, SAMPLE_VALUE, &packed);
@@ -204,10 +211,15 @@ static void put_value_type(struct encoder *encoder, unsigned field, const char *
 	put_nested(&encoder->out, field, &value);
 }
 
+static const char *unit_of(const struct profile_event *event)
+{
+	return event->counts_time ? "nanoseconds" : "count";
+}
+
 static void put_description(struct encoder *encoder, const struct subject *subject)
 {
 	const struct profile_event *event = subject_event(subject);
-	const char *unit = event->counts_time ? "nanoseconds" : "count";
+	const char *unit = unit_of(event);
 	/* Text input has no event's name, and two types may not share one. */
 	const char *type = strcmp(event->name, "samples") != 0 ? event->name : "period";
 	put_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -223,15 +235,50 @@ static void put_description(struct encoder *encoder, const struct subject *subje
 		   string_index(encoder, subject->weight == WEIGHT_SAMPLES ? "samples" : type));
 }
 
+static void begin(struct encoder *encoder)
+{
+	vec_extend(&encoder->mappings, encoder->profile->objects.count);
+	string_index(encoder, ""); /* the format wants it first */
+}
+
+static void finish(struct encoder *encoder, FILE *stream)
+{
+	put_mappings(encoder);
+	gzip_write(encoder->out.data, encoder->out.size, stream);
+}
+
 void pprof_write(const struct subject *subject, FILE *stream)
 {
 	SCOPED(encoder) struct encoder encoder = {subject->profile};
-	vec_extend(&encoder.mappings, subject->profile->objects.count);
-	string_index(&encoder, ""); /* the format wants it first */
+	begin(&encoder);
 	put_description(&encoder, subject);
 	vec_for_each (bucket, &subject->profile->buckets)
 		if (bucket->key.event == subject->event)
 			put_sample(&encoder, bucket);
-	put_mappings(&encoder);
-	gzip_write(encoder.out.data, encoder.out.size, stream);
+	finish(&encoder, stream);
+}
+
+void pprof_write_window(const struct pprof_window *window, const char *type, FILE *stream)
+{
+	SCOPED(encoder) struct encoder encoder = {window->profile};
+	begin(&encoder);
+	const char *unit = unit_of(&window->profile->events.items[window->event]);
+	put_value_type(&encoder, PROFILE_SAMPLE_TYPE, type, unit);
+	put_value_type(&encoder, PROFILE_PERIOD_TYPE, type, unit);
+	put_number(&encoder.out, PROFILE_TIME, window->began);
+	put_number(&encoder.out, PROFILE_DURATION, window->duration);
+	put_number(&encoder.out, PROFILE_COMMENT, string_index(&encoder, window->comment));
+
+	SCOPED(buffer) struct buffer sample = {0};
+	uint64_t samples = 0, period = 0;
+	for (const struct bucket *bucket = window->buckets;
+	     bucket < window->buckets + window->bucket_count; bucket++) {
+		put_stack(&encoder, &sample, bucket->key.stack);
+		put_number(&sample, SAMPLE_VALUE, bucket->period);
+		put_nested(&encoder.out, PROFILE_SAMPLE, &sample);
+		samples += bucket->samples;
+		period += bucket->period;
+	}
+	put_number(&encoder.out, PROFILE_PERIOD, period / MAX(samples, 1));
+	finish(&encoder, stream);
 }

@@ -5,3 +5,17 @@
 #include "format/subject.h"
 
 void pprof_write(const struct subject *subject, FILE *stream);
+
+/* Some samples of one event, from a stretch of time. */
+struct pprof_window {
+	const struct profile *profile;
+	uint32_t event;
+	const struct bucket *buckets;
+	size_t bucket_count;
+	uint64_t began, duration; /* in nanoseconds, and since 1970 */
+	const char *comment;
+};
+
+/* For a server, which would make a series of each label and each type of value. So a sample has no
+ * label, and one value: its period, called `type`. */
+void pprof_write_window(const struct pprof_window *window, const char *type, FILE *stream);

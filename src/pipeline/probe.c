@@ -2,8 +2,11 @@
 
 static void record_nowhere(struct probe *probe, struct wishes wishes, char **program)
 {
-	struct record_options options = {
-		.wishes = wishes, .program = program, .path = "/dev/null", .few_names = true};
+	struct record_options options = {.wishes = wishes,
+					 .program = program,
+					 .path = "/dev/null",
+					 .skips_dwarf = true,
+					 .skips_kernel_names = true};
 	probe->works = record(&options, &probe->result, &probe->obstacle) &&
 		       (probe->result.quality.samples ||
 			fail(&probe->obstacle, "it opens, but gives no samples"));

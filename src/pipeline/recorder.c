@@ -80,8 +80,9 @@ static bool begin_file(struct recorder *recorder, struct error *err)
 	struct filer *filer = &recorder->stages.filer;
 	tracer_init(tracer, &sampler->events);
 	tracer->stretch_size = options->filing.flight_size / 2;
-	filer->scribe.symbolizer.same_kernel = !options->few_names;
-	filer->scribe.symbolizer.skip_dwarf = options->few_names;
+	filer->scribe.symbolizer.same_kernel = !options->skips_kernel_names;
+	filer->scribe.symbolizer.skip_dwarf = options->skips_dwarf;
+	filer->scribe.mirror_fd = options->mirror_fd;
 	filer->scribe.symbolizer.jit_source = JIT_FROM_LIVE_FILES;
 	tracer->tasks.objects.search.notes = options->notes;
 	tracer->waits.only = options->target.pids.count ? NULL : &options->target.tids;

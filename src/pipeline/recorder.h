@@ -20,9 +20,10 @@ struct record_options {
 	const char *path; /* "-" is standard output, and the program's output then goes to standard
 			     error */
 	int output_fd;	  /* if not 0, a pipe to write to instead; it is closed at the end */
+	int mirror_fd;	  /* if not 0, a pipe that gets the recording too, and is left open */
 	int stop_fd;	  /* if not 0, sampling stops when this is readable or hung up */
 	int compression_level;
-	bool few_names; /* only functions in user space, which is quicker to start */
+	bool skips_dwarf, skips_kernel_names; /* each takes time and memory to load */
 	struct filing filing;
 	const char *control;	    /* see control_open(); may be NULL */
 	char **command_line;	    /* perch's own, for the file; may be NULL */

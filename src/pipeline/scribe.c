@@ -18,7 +18,8 @@ void scribe_begin(struct scribe *scribe, int fd, bool is_pipe, const struct prea
 	scribe->events = preamble->events;
 	scribe->totals.count = 0;
 	vec_extend(&scribe->totals, scribe->events->all.count);
-	if (!writer_open(&scribe->writer, fd, is_pipe, preamble))
+	if (!writer_open(&scribe->writer, fd, is_pipe, preamble) ||
+	    (scribe->mirror_fd && !writer_open(&scribe->mirror, scribe->mirror_fd, true, preamble)))
 		scribe->write_error = errno;
 }
 
@@ -145,11 +146,18 @@ static void take_wait(struct scribe *scribe, struct wait_message wait, const str
 	scribe->tally.waited_whole += wait.end == STACK_WHOLE ? wait.period : 0;
 }
 
+static bool write_out(struct scribe *scribe)
+{
+	return writer_checkpoint(&scribe->writer, &scribe->parcel, &scribe->records) &&
+	       (!scribe->mirror_fd ||
+		writer_checkpoint(&scribe->mirror, &scribe->parcel, &scribe->records));
+}
+
 void scribe_checkpoint(struct scribe *scribe)
 {
 	stored_flush(&scribe->stored, &scribe->parcel);
 	if (!scribe->write_error && (scribe->parcel.size || scribe->records.size) &&
-	    !writer_checkpoint(&scribe->writer, &scribe->parcel, &scribe->records))
+	    !write_out(scribe))
 		scribe->write_error = errno;
 	scribe->parcel.size = scribe->records.size = 0;
 }
@@ -249,6 +257,7 @@ void scribe_finish(struct scribe *scribe)
 void scribe_release(struct scribe *scribe)
 {
 	writer_release(&scribe->writer);
+	writer_release(&scribe->mirror);
 	stored_writer_release(&scribe->stored);
 	symbolizer_release(&scribe->symbolizer);
 	buffer_release(&scribe->parcel);

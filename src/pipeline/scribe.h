@@ -24,6 +24,8 @@ struct tally {
 
 struct scribe {
 	struct writer writer;
+	int mirror_fd; /* if not 0, a pipe that gets the same; only for a single file */
+	struct writer mirror;
 	const struct event_list *events;
 	uint64_t checkpoint_interval, last_checkpoint;
 	int write_error; /* an errno; nothing more is written after it */

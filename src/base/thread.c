@@ -1,0 +1,20 @@
+#include "base/thread.h"
+
+#include <signal.h>
+
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *context,
+		  struct error *err)
+{
+	sigset_t all, ours;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &ours);
+	int failure = pthread_create(thread, NULL, run, context);
+	pthread_sigmask(SIG_SETMASK, &ours, NULL);
+	if (!failure) {
+		pthread_setname_np(*thread, name);
+		return true;
+	}
+	errno = failure;
+	return fail_errno(err, "cannot start a thread") ||
+	       advise(err, "raise ulimit -u, or the container's limit on tasks");
+}
