@@ -1,7 +1,7 @@
 #include "view/annotate.h"
-#include "cli/help.h"
 #include "cli/input.h"
 #include "cli/sources.h"
+#include "cli/suggestion.h"
 #include "profile/event_name.h"
 #include "view/tint.h"
 
@@ -42,8 +42,8 @@ static const struct flag output_flags[] = {
 	{0, "no-asm", NULL, "leave out instructions", set_true, FIELD(sources.no_instructions)},
 	{'n', "show-nr-samples", NULL, "show samples rather than shares", set_true,
 	 FIELD(listing.show_samples)},
-	{0, "percent-type", "TYPE", "global-period: shares of the profile, not of the function",
-	 set_percent_type, FIELD(listing.of_profile)},
+	{0, "percent-type", "TYPE", "shares of the function, or of the profile", set_percent_type,
+	 FIELD(listing.of_profile), "local-period, global-period"},
 	{0, "json", NULL, "print JSON", set_true, FIELD(as_json)},
 	{0, "stdio", NULL, NULL, set_nothing},
 	{0, "stdio2", NULL, NULL, set_nothing},
@@ -180,6 +180,10 @@ const struct command annotate_command = {
 	.name = "annotate",
 	.summary = "Show a function's hot source lines and instructions",
 	.usage = "[flags] [FUNCTION]",
+	.about = "Shows where a function's samples fell, by default the hottest function's. The "
+		 "lines come from the source files on this machine, and the instructions from "
+		 "objdump.",
+	.page = "annotate.md",
 	.examples = "perch annotate                  # the hottest function\n"
 		    "perch annotate parse_line --no-asm\n"
 		    "perch annotate memcpy -d libc.so.6 -M intel",

@@ -4,12 +4,44 @@
 
 #include "base/buffer.h"
 #include "cli/help.h"
+#include "cli/suggestion.h"
+
+#define COMMAND(name) extern const struct command name##_command;
+#include "cli/commands.def"
+#undef COMMAND
+
+const struct command *const commands[] = {
+#define COMMAND(name) &name##_command,
+#include "cli/commands.def"
+	NULL,
+};
+
+const struct command *command_named(const char *name)
+{
+	const struct command *const *command = commands;
+	while (*command && !text_is((*command)->name, name))
+		command++;
+	return *command;
+}
+
+flag_list command_flags(const struct command *command)
+{
+	flag_list flags = {0};
+	vec_push(&flags, (struct flag){'h', "help", NULL, "list the flags, with examples"});
+	for (const struct flag_group *group = command->groups; group && group->flags; group++) {
+		for (const struct flag *flag = group->flags; flag->set; flag++) {
+			vec_push(&flags, *flag);
+			vec_last(&flags)->offset += group->offset;
+		}
+	}
+	return flags;
+}
 
 /* getopt_long() reports a long flag by this number plus its index. */
 enum { FIRST_LONG_FLAG = 256 };
 
 struct grammar {
-	VEC(struct flag) flags; /* with offsets from the start of the command's settings */
+	flag_list flags;
 	VEC(struct option) long_flags;
 	struct buffer letters;
 };
@@ -21,31 +53,23 @@ static void grammar_release(struct grammar *grammar)
 	buffer_release(&grammar->letters);
 }
 
-static void add_flag(struct grammar *grammar, struct flag flag)
+static struct grammar grammar_of(const struct command *command)
 {
-	int argument = !flag.value	      ? no_argument
-		       : flag.value[0] == '[' ? optional_argument
-					      : required_argument;
-	if (flag.letter)
-		buffer_printf(&grammar->letters, "%c%.*s", flag.letter, argument, "::");
-	if (flag.name)
-		vec_push(&grammar->long_flags,
-			 (struct option){flag.name, argument, NULL,
-					 FIRST_LONG_FLAG + (int)grammar->flags.count});
-	vec_push(&grammar->flags, flag);
-}
-
-static void build_grammar(struct grammar *grammar, const struct command *command)
-{
-	buffer_put_text(&grammar->letters, command->wraps_program ? "+:" : ":");
-	add_flag(grammar, (struct flag){.letter = 'h', .name = "help"});
-	for (const struct flag_group *group = command->groups; group && group->flags; group++) {
-		for (const struct flag *flag = group->flags; flag->set; flag++) {
-			add_flag(grammar, *flag);
-			vec_last(&grammar->flags)->offset += group->offset;
-		}
+	struct grammar grammar = {command_flags(command)};
+	buffer_put_text(&grammar.letters, command->wraps_program ? "+:" : ":");
+	vec_for_each (flag, &grammar.flags) {
+		int code = FIRST_LONG_FLAG + (int)(flag - grammar.flags.items);
+		int argument = flag_needs_value(flag) ? required_argument
+			       : flag->value	      ? optional_argument
+						      : no_argument;
+		if (flag->letter)
+			buffer_printf(&grammar.letters, "%c%.*s", flag->letter, argument, "::");
+		if (flag->name)
+			vec_push(&grammar.long_flags,
+				 (struct option){flag->name, argument, NULL, code});
 	}
-	vec_push(&grammar->long_flags, (struct option){0});
+	vec_push(&grammar.long_flags, (struct option){0});
+	return grammar;
 }
 
 static const struct flag *find_flag(const struct grammar *grammar, int code)
@@ -85,8 +109,7 @@ static bool refuse_flag(const struct grammar *grammar, const char *word, struct 
 static bool parse_flags(const struct command *command, int argc, char **argv, void *settings,
 			bool *wants_help, struct error *err)
 {
-	SCOPED(grammar) struct grammar grammar = {0};
-	build_grammar(&grammar, command);
+	SCOPED(grammar) struct grammar grammar = grammar_of(command);
 	for (int code; (code = getopt_long(argc, argv, buffer_text(&grammar.letters),
 					   grammar.long_flags.items, NULL)) != -1;) {
 		const struct flag *flag = find_flag(&grammar, code);

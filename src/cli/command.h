@@ -1,4 +1,5 @@
-/* A command and its flags as data. Parsing, help and completions all read these tables. */
+/* A command and its flags as data. Parsing, help, manual pages and completions all read these
+ * tables. Completion goes by a value's name: FILE, DIR, FOLDER, EVENTS, PIDS. */
 #pragma once
 
 #include "base/parse.h"
@@ -23,8 +24,14 @@ struct flag {
 	const char *value; /* its name in the help, or NULL; "[NAME]" if it may be left out */
 	const char *help;  /* NULL hides a flag that is only there for perf's sake */
 	flag_setter *set;
-	size_t offset; /* of the field, in the group's settings */
+	size_t offset;	     /* of the field, in the group's settings */
+	const char *choices; /* "a, b, c", where they are too many to stand in `value` as "a|b" */
 };
+
+static inline bool flag_needs_value(const struct flag *flag)
+{
+	return flag->value && flag->value[0] != '[';
+}
 
 /* Flags that several commands share live in a struct of their own, inside each one's settings. */
 struct flag_group {
@@ -37,6 +44,8 @@ struct command {
 	const char *name;
 	const char *summary;		 /* one line, without a full stop */
 	const char *usage;		 /* what follows "perch NAME" */
+	const char *about;		 /* a paragraph */
+	const char *page;		 /* the file in docs/ that tells more */
 	const char *examples;		 /* one to a line */
 	const struct flag_group *groups; /* up to one without flags */
 	bool wraps_program;		 /* flags end at the first operand, and failure is 125 */
@@ -47,6 +56,15 @@ struct command {
 
 /* Every command, in the order of the help, up to NULL. */
 extern const struct command *const commands[];
+
+/* NULL if there is none. */
+const struct command *command_named(const char *name);
+
+typedef VEC(struct flag) flag_list;
+
+/* --help, which has no setter, and then all its groups' flags, with offsets from the start of the
+ * command's settings. */
+flag_list command_flags(const struct command *command);
 
 /* Applies the flags in `argv` to `settings` and returns the operands, up to NULL.
  * Ends the program after printing the help, or what is wrong with a flag. */

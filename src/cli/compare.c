@@ -65,9 +65,10 @@ static bool set_destination(void *field, const char *value, struct error *err)
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct flag recording_flags[] = {
-	{0, "call-graph", "MODES", "the modes to compare in (fp,dwarf)", add_modes, FIELD(modes)},
+	{0, "call-graph", "MODES", "the modes to compare in (both)", add_modes, FIELD(modes),
+	 "fp, dwarf"},
 	{0, "require", "MODES", "fail if one of these has to be skipped", add_modes,
-	 FIELD(required)},
+	 FIELD(required), "fp, dwarf"},
 	{0, "runs", "N", "record each build N times, taking turns (1)", set_count,
 	 FIELD(trials.runs)},
 	{'F', "freq", "N|max", "samples per second of CPU time (999)", set_frequency,
@@ -80,11 +81,11 @@ static const struct flag recording_flags[] = {
 };
 
 static const struct flag output_flags[] = {
-	{0, "json", "[=FILE]", "print JSON instead of text, or also write it to FILE",
+	{0, "json", "[FILE]", "print JSON instead of text, or also write it to FILE",
 	 set_destination, FIELD(destinations[FORM_JSON])},
-	{0, "markdown", "[=FILE]", "the same for Markdown", set_destination,
+	{0, "markdown", "[FILE]", "the same for Markdown", set_destination,
 	 FIELD(destinations[FORM_MARKDOWN])},
-	{0, "junit", "[=FILE]", "the same for JUnit XML", set_destination,
+	{0, "junit", "[FILE]", "the same for JUnit XML", set_destination,
 	 FIELD(destinations[FORM_JUNIT])},
 	{0},
 };
@@ -207,6 +208,10 @@ const struct command compare_command = {
 	.name = "compare",
 	.summary = "Record two builds, and fail if the new one profiles worse",
 	.usage = "[flags] 'BASE COMMAND' 'NEW COMMAND'",
+	.about = "Runs each command under sh -c, in each call-graph mode. The status is 1 if the "
+		 "new build's stacks are worse, or, with --fail-above, if a function got slower. A "
+		 "mode that this machine cannot record is skipped, with the reason.",
+	.page = "ci.md",
 	.examples = "perch compare 'base/app input' 'new/app input'\n"
 		    "perch compare --require dwarf --junit=perch.xml base/app new/app\n"
 		    "perch compare --call-graph dwarf --runs 5 --fail-above 10 base/app new/app",

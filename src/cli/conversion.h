@@ -18,4 +18,16 @@ struct conversion {
 
 extern const struct flag subject_flags[]; /* --event, --weight, --title */
 
+/* The flags of a command whose settings are a `struct conversion`. */
+#define CONVERSION_GROUPS(output_flags)                                                            \
+	((const struct flag_group[]){                                                              \
+		{"Input", input_flags, offsetof(struct conversion, input)},                        \
+		{"Output", output_flags},                                                          \
+		{"What to show", subject_flags},                                                   \
+		{"Time", time_view_flags, offsetof(struct conversion, input)},                     \
+		{"Names", naming_flags, offsetof(struct conversion, input)},                       \
+		{"Filters", filter_flags, offsetof(struct conversion, input)},                     \
+		{0},                                                                               \
+	})
+
 bool convert(const struct conversion *conversion, struct error *err);

@@ -131,6 +131,10 @@ const struct command diff_command = {
 	.name = "diff",
 	.summary = "Show which functions got slower or faster, and which is just noise",
 	.usage = "[flags] BASE NEW",
+	.about = "Compares two recordings of the same work, or two directories of repeated ones, "
+		 "and tests each function's change against chance. With --fail-above, a regression "
+		 "gives status 1.",
+	.page = "diff.md",
 	.examples = "perch diff perf.data.old perf.data\n"
 		    "perch diff --fail-above 10 --markdown base-runs/ new-runs/\n"
 		    "perch diff -o change.html base.data new.data",

@@ -50,6 +50,8 @@ const struct command evlist_command = {
 	.name = "evlist",
 	.summary = "List the events in a recording",
 	.usage = "[flags]",
+	.about = "Prints the events that a recording was made with, in the layout of perf evlist.",
+	.page = "reading.md",
 	.examples = "perch evlist\nperch evlist -v -i other.data",
 	.groups = (const struct flag_group[]){{"Input", input_flags, FIELD(input)},
 					      {"Output", flags},

@@ -10,9 +10,8 @@ static bool set_format(void *field, const char *value, struct error *err)
 static const struct flag output_flags[] = {
 	{'o', "output", "FILE", "where to write; .gz compresses it (standard output)", set_text,
 	 FIELD(output)},
-	{0, "format", "NAME",
-	 "html, svg, folded, pprof, firefox or speedscope (from -o, or folded)", set_format,
-	 FIELD(format)},
+	{0, "format", "NAME", "what to write (from -o, or folded)", set_format, FIELD(format),
+	 "html, svg, folded, pprof, firefox, speedscope"},
 	{0},
 };
 
@@ -35,19 +34,13 @@ const struct command export_command = {
 	.name = "export",
 	.summary = "Write a flame graph, or a file for another viewer",
 	.usage = "[flags]",
+	.about = "Converts a recording. The extension of the output chooses the format, unless "
+		 "--format does. A failure leaves an earlier file as it was.",
+	.page = "viewing.md",
 	.examples = "perch export -o profile.html\n"
 		    "perch export -o flame.svg --comms worker\n"
 		    "perch export -o cpu.pb.gz\n"
 		    "perch export --format folded --weight samples",
-	.groups =
-		(const struct flag_group[]){
-			{"Input", input_flags, FIELD(input)},
-			{"Output", output_flags},
-			{"What to show", subject_flags},
-			{"Time", time_view_flags, FIELD(input)},
-			{"Names", naming_flags, FIELD(input)},
-			{"Filters", filter_flags, FIELD(input)},
-			{0},
-		},
+	.groups = CONVERSION_GROUPS(output_flags),
 	.run = run,
 };

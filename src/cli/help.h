@@ -1,4 +1,4 @@
-/* Help texts, and guesses at what a mistyped word meant. */
+/* The text of --help. */
 #pragma once
 
 #include "cli/command.h"
@@ -6,12 +6,8 @@
 void help_for_perch(FILE *stream);
 void help_for_command(const struct command *command, FILE *stream);
 
-/* Set `typed`, then offer each word that it could have been. */
-struct suggestion {
-	const char *typed;
-	const char *best; /* NULL while nothing is close */
-	size_t distance;
-};
+/* "-o, --output FILE" or "-z, --level[=N]". To be freed. */
+char *flag_synopsis(const struct flag *flag);
 
-/* `word` may be NULL. */
-void suggestion_consider(struct suggestion *suggestion, const char *word);
+/* Its help, followed by its choices. To be freed. */
+char *flag_description(const struct flag *flag);

@@ -29,16 +29,16 @@ static bool set_relative(void *field, const char *value, struct error *err)
 }
 
 const struct flag layout_flags[] = {
-	{'s', "sort", "KEYS",
-	 "rows by comm, pid, tid, cpu, pod, node, dso, sym, srcfile, srcline (sym,dso)",
-	 add_sort_keys, FIELD(keys)},
+	{'s', "sort", "KEYS", "what tells rows apart (sym,dso)", add_sort_keys, FIELD(keys),
+	 "comm, pid, tid, cpu, pod, node, dso, sym, srcfile, srcline"},
 	{0, "children", NULL, "order by total rather than by self", put_totals_first,
 	 FIELD(totals)},
 	{0, "no-children", NULL, "show self alone", hide_totals, FIELD(totals)},
 	{0, "percent-limit", "PERCENT", "show the rows with this share; 0 is all (a screenful)",
 	 set_percentage, FIELD(limit)},
-	{0, "percentage", "relative", "take shares of what the filter keeps (absolute)",
-	 set_relative, FIELD(relative)},
+	{0, "percentage", "absolute|relative",
+	 "shares of everything, or of what the filter keeps (absolute)", set_relative,
+	 FIELD(relative)},
 	{'n', "show-nr-samples", NULL, "add each row's own samples", set_true, FIELD(show_samples)},
 	{0, "show-total-period", NULL, "add each row's own period", set_true, FIELD(show_period)},
 	{0, "full-source-path", NULL, "show source files with their folders", set_true,

@@ -1,14 +1,8 @@
+#include "base/file.h"
+#include "cli/completion.h"
 #include "cli/help.h"
-
-#define COMMAND(name) extern const struct command name##_command;
-#include "cli/commands.def"
-#undef COMMAND
-
-const struct command *const commands[] = {
-#define COMMAND(name) &name##_command,
-#include "cli/commands.def"
-	NULL,
-};
+#include "cli/manual.h"
+#include "cli/suggestion.h"
 
 static const struct command *running;
 
@@ -18,43 +12,73 @@ static void on_memory_exhaustion(void)
 	_exit(running && running->wraps_program ? EXIT_OWN_FAILURE : EXIT_BAD_INPUT);
 }
 
-static const struct command *find_command(const char *name, struct error *err)
+static int refuse_command(const char *name)
 {
 	struct suggestion suggestion = {.typed = name};
-	for (const struct command *const *command = commands; *command; command++) {
-		if (text_is((*command)->name, name))
-			return *command;
+	for (const struct command *const *command = commands; *command; command++)
 		suggestion_consider(&suggestion, (*command)->name);
-	}
-	error_set(err, 0, "there is no command '%s'", name);
+	const char *others[] = {"help", "--help", "version", "--version"};
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		suggestion_consider(&suggestion, others[i]);
+
+	struct error err;
+	error_set(&err, 0, "there is no command '%s'", name);
 	if (suggestion.best)
-		error_set_remedy(err, "did you mean perch %s?", suggestion.best);
+		error_set_remedy(&err, "did you mean perch %s?", suggestion.best);
 	else
-		error_set_remedy(err, "see perch --help");
-	return NULL;
+		error_set_remedy(&err, "see perch --help");
+	return command_fail(NULL, &err);
+}
+
+static int run_command(const char *name, int argc, char **argv)
+{
+	running = command_named(name);
+	return running ? running->run(running, argc, argv) : refuse_command(name);
+}
+
+static bool asks_for_help(const char *word)
+{
+	return text_is(word, "help") || text_is(word, "--help") || text_is(word, "-h");
+}
+
+static int give_help(const char *topic)
+{
+	const struct command *command = topic ? command_named(topic) : NULL;
+	if (command)
+		help_for_command(command, stdout);
+	else if (!topic || asks_for_help(topic))
+		help_for_perch(stdout);
+	else
+		return refuse_command(topic);
+	return EXIT_SUCCESS;
 }
 
 static int dispatch(int argc, char **argv)
 {
-	const char *word = argc > 1 ? argv[1] : "";
-	bool wants_help = text_is(word, "help") || text_is(word, "--help") || text_is(word, "-h");
-	if (argc < 2 || (wants_help && argc == 2)) {
-		help_for_perch(wants_help ? stdout : stderr);
-		return wants_help ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+	if (argc && text_is(path_base(argv[0]), "kubectl-perch"))
+		return run_command("pod", argc, argv);
+	if (argc < 2) {
+		help_for_perch(stderr);
+		return EXIT_BAD_INPUT;
 	}
-	if (text_is(word, "--version") || text_is(word, "version")) {
+
+	const char *word = argv[1];
+	if (asks_for_help(word))
+		return give_help(argv[2]);
+	if (text_is(word, "version") || text_is(word, "--version") || text_is(word, "-v")) {
 		puts("perch " PERCH_VERSION);
 		return EXIT_SUCCESS;
 	}
-
-	struct error err;
-	running = find_command(argv[1 + wants_help], &err);
-	if (!running)
-		return command_fail(NULL, &err);
-	if (!wants_help)
-		return running->run(running, argc - 1, argv + 1);
-	help_for_command(running, stdout);
-	return EXIT_SUCCESS;
+	/* These two serve the shells and the build, and may change with them. */
+	if (text_is(word, "__complete")) {
+		complete(argv + 2, stdout);
+		return EXIT_SUCCESS;
+	}
+	if (text_is(word, "__manual")) {
+		struct error err;
+		return manual_write(argv[2] ?: ".", &err) ? EXIT_SUCCESS : command_fail(NULL, &err);
+	}
+	return run_command(word, argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)

@@ -228,6 +228,11 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "Sample a program's stacks into a perf.data",
 	.usage = "[flags] [--] [COMMAND...]",
+	.about = "Runs a command, or attaches to running code, and samples its stacks. They are "
+		 "unwound and named on the way, so the program needs no frame pointers and the "
+		 "file opens on any machine. What the machine refuses is given up with a note, "
+		 "unless --strict is given.",
+	.page = "record.md",
 	.examples = "perch record -- ./server --port 8080\n"
 		    "perch record -p 1234 --duration 30s\n"
 		    "perch record --container 4f9c2b1d --duration 30s\n"

@@ -26,8 +26,8 @@ static const struct flag tree_flags[] = {
 	 FIELD(layout.chains.shown[CALLERS])},
 	{0, "callees", NULL, "under each row, what it called", set_true,
 	 FIELD(layout.chains.shown[CALLEES])},
-	{'g', "call-graph", "[TYPE,MIN,ORDER]", "trees as in perf, such as graph,0.5,callee",
-	 set_chains, FIELD(layout.chains)},
+	{'g', "call-graph", "[TYPE,MIN,ORDER]", "trees as in perf (graph,0.5,callee)", set_chains,
+	 FIELD(layout.chains), "graph, fractal, flat, folded, none, caller, callee"},
 	{'G', "inverted", NULL, "the same as --callees", set_true,
 	 FIELD(layout.chains.shown[CALLEES])},
 	{0, "max-stack", "N", "use only the N innermost frames of each stack", set_count,
@@ -129,6 +129,10 @@ const struct command report_command = {
 	.name = "report",
 	.summary = "Show where the time went",
 	.usage = "[flags]",
+	.about = "Lists functions with their own share of the samples (self) and their share with "
+		 "all that they call (total), under lines that say how far to trust the profile. "
+		 "On a terminal it is interactive: press ? for the keys.",
+	.page = "report.md",
 	.examples = "perch report\n"
 		    "perch report --stdio --sort srcline\n"
 		    "perch report --callers --symbols malloc\n"

@@ -22,10 +22,10 @@ static bool add_fields(void *field, const char *value, struct error *err)
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct flag flags[] = {
-	{'F', "fields", "FIELDS",
-	 "comm,pid,tid,cpu,misc,time,period,event,trace,addr,ip,sym,symoff,dso,srcline; "
-	 "+FIELD adds and -FIELD removes",
-	 add_fields, FIELD(style.fields)},
+	{'F', "fields", "FIELDS", "what to print; +FIELD adds and -FIELD removes", add_fields,
+	 FIELD(style.fields),
+	 "comm, pid, tid, cpu, misc, time, period, event, trace, addr, ip, sym, symoff, dso, "
+	 "srcline"},
 	{'G', "hide-call-graph", NULL, "one line for each sample", set_true,
 	 FIELD(style.hide_call_graph)},
 	{0, "max-stack", "DEPTH", "at most this many addresses of a stack (all)", set_count,
@@ -89,6 +89,9 @@ const struct command script_command = {
 	.name = "script",
 	.summary = "Print every sample, as perf script does",
 	.usage = "[flags]",
+	.about = "Prints each sample with its stack, in time order and in perf's layout, for the "
+		 "tools that read that.",
+	.page = "reading.md",
 	.examples = "perch script\nperch script -F +pid,+srcline\nperch script -G -F time,ip,sym",
 	.groups = (const struct flag_group[]){{"Input", input_flags, FIELD(input)},
 					      {"Output", flags},

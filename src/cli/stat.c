@@ -273,6 +273,9 @@ const struct command stat_command = {
 	.name = "stat",
 	.summary = "Count a program's events",
 	.usage = "[flags] [--] [PROGRAM [ARGUMENTS]]",
+	.about = "Counts events instead of sampling them, and prints the totals on standard error, "
+		 "in the layouts of perf stat.",
+	.page = "stat.md",
 	.examples = "perch stat -- make\n"
 		    "perch stat -r 10 -e task-clock,page-faults -- ./program\n"
 		    "perch stat -p 1234 -I 1000",

@@ -66,18 +66,13 @@ const struct command view_command = {
 	.name = "view",
 	.summary = "Open the profile in a browser",
 	.usage = "[flags] [FILE]",
+	.about = "Writes one HTML file with a flame graph, a timeline and each function's hot "
+		 "lines, and opens it with $BROWSER or xdg-open. The page makes no request, so it "
+		 "can be copied anywhere.",
+	.page = "viewing.md",
 	.examples = "perch view\n"
 		    "perch view other.data --pid 4711",
-	.groups =
-		(const struct flag_group[]){
-			{"Input", input_flags, FIELD(input)},
-			{"Output", output_flags},
-			{"What to show", subject_flags},
-			{"Time", time_view_flags, FIELD(input)},
-			{"Names", naming_flags, FIELD(input)},
-			{"Filters", filter_flags, FIELD(input)},
-			{0},
-		},
+	.groups = CONVERSION_GROUPS(output_flags),
 	.takes_operands = true,
 	.run = run,
 };
