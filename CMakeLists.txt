@@ -3,6 +3,7 @@ project(perch VERSION 0.1.0 LANGUAGES C)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_SKIP_INSTALL_ALL_DEPENDENCY ON) # or CPack would build the tests too
 add_compile_definitions(_GNU_SOURCE PERCH_VERSION="${PROJECT_VERSION}")
 add_compile_options(
   -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -47,7 +48,8 @@ target_link_libraries(cli PUBLIC core)
 function(add_static_perch name)
   add_executable(${name} ${ARGN} packaging/no_libraries.c)
   target_link_libraries(${name} PRIVATE cli)
-  target_link_options(${name} PRIVATE -static LINKER:--wrap=dlopen,--wrap=dlerror)
+  target_link_options(${name} PRIVATE
+    -static LINKER:--wrap=dlopen,--wrap=dlerror LINKER:-Map=${name}.map)
 endfunction()
 
 option(PERCH_STATIC "Link perch statically" OFF)
@@ -59,6 +61,8 @@ else()
 endif()
 # Only a link away from any build: `make static`.
 add_static_perch(perch-static EXCLUDE_FROM_ALL)
+
+add_subdirectory(packaging)
 
 option(PERCH_TESTS "Build the unit tests" OFF)
 if(PERCH_TESTS)

@@ -1,24 +1,37 @@
 # The front door. CMakeLists.txt has the build and CMakePresets.json its variants.
 #
 #   make test PRESET=sanitize TESTS='-k report'
+#   make install PREFIX=/usr DESTDIR=/tmp/root
+#   make CONFIGURE=-DCMAKE_BUILD_TYPE=Debug      (for a first build)
 #   make bench TOPICS='startup size'
 
 PRESET ?= default
+PREFIX ?= /usr/local
 BUILD := $(if $(filter default,$(PRESET)),build,build/$(PRESET))
 # Debian's Python packages belong to this one, whichever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 compile = cmake --build $(BUILD) --parallel "$$(nproc)" --target
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all static demo unit test bench aarch64 clean
+.PHONY: all static install package demo unit test bench aarch64 clean
 
 all:
-	@test -f $(BUILD)/Makefile || cmake --preset $(PRESET)
+	@test -f $(BUILD)/Makefile || cmake --preset $(PRESET) $(CONFIGURE)
 	@$(compile) perch
 
 # The same binary as PRESET=static gives, as build/perch-static, without compiling anything twice.
 static: all
 	@$(compile) perch-static
+
+install: all
+	@$(compile) manual
+	@DESTDIR='$(DESTDIR)' cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+package:
+	@scripts/install-packages build package
+	@$(MAKE) all
+	@$(compile) package-contents
+	@cd $(BUILD) && cpack
 
 demo:
 	@scripts/install-packages build demo
@@ -34,7 +47,7 @@ unit:
 	@$(compile) perch unit
 
 test:
-	@scripts/install-packages build demo test conda npm
+	@scripts/install-packages build package demo test conda npm
 	@$(MAKE) unit
 	@PERCH=$(BUILD)/perch $(PYTHON) -m pytest --numprocesses auto --dist loadgroup $(TESTS)
 
