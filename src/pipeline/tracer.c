@@ -58,6 +58,7 @@ static void trace_sample(struct tracer *tracer, struct record *record, struct bu
 {
 	struct walker *walker = &tracer->walker;
 	struct thread *thread = tasks_thread(&tracer->tasks, record->pid, record->tid);
+	recovery_note(&tracer->recovery, thread->process);
 	walker_walk(walker, record, thread);
 	replace_chain(tracer, &record->sample);
 	struct seam *seam = joiner_note(&tracer->joiner, walker, thread, record->time);
@@ -70,6 +71,12 @@ static void trace_sample(struct tracer *tracer, struct record *record, struct bu
 	buffer_put(out, &stack, sizeof stack);
 	buffer_put(out, walker->steps.items, walker->steps.count * sizeof(struct step));
 	message_end(out, start);
+}
+
+static void trace_loss(struct tracer *tracer, const struct record *record, struct buffer *out)
+{
+	tracer->recovery.losses += record->type == PERF_RECORD_LOST;
+	message_put(out, MESSAGE_LOST, &record->lost, sizeof record->lost);
 }
 
 static void trace_record(struct tracer *tracer, struct raw_record raw, struct buffer *out)
@@ -85,7 +92,7 @@ static void trace_record(struct tracer *tracer, struct raw_record raw, struct bu
 	else if (record.type == PERF_RECORD_MMAP2)
 		tasks_map(&tracer->tasks, &record, mapped_file_open(&tracer->tasks, &record));
 	else if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
-		message_put(out, MESSAGE_LOST, &record.lost, sizeof record.lost);
+		trace_loss(tracer, &record, out);
 	else
 		tasks_apply(&tracer->tasks, &record);
 
@@ -131,6 +138,16 @@ static void trace_up_to(struct tracer *tracer, uint64_t time, struct buffer *out
 		trace_record(tracer, *raw, out);
 		tracer->since_restated += out->size - before;
 	}
+}
+
+static void make_up_for_losses(struct tracer *tracer)
+{
+	SCOPED(buffer) struct buffer missed = {0};
+	recovery_look(&tracer->recovery, &tracer->tasks, tracer->stream_events->all.items, &missed);
+	if (!missed.size)
+		return;
+	inbox_add(&tracer->inbox, tracer->stream_events, cursor_over(missed.data, missed.size));
+	inbox_keep(&tracer->inbox, &missed);
 }
 
 /* Passes on a stack and its sample, both with the seam's tail. */
@@ -209,6 +226,7 @@ void tracer_take(struct tracer *tracer, struct buffer *batch, struct buffer *out
 			restate(tracer, &tracer->held);
 	}
 	inbox_keep(&tracer->inbox, batch);
+	make_up_for_losses(tracer);
 	uint64_t interval = joiner_read(&tracer->joiner, &tracer->walker);
 	if (tracer->watches_waits)
 		end_full_stretch(tracer, &tracer->held);
@@ -231,6 +249,7 @@ void tracer_release(struct tracer *tracer)
 	joiner_release(&tracer->joiner);
 	buffer_release(&tracer->held);
 	walker_release(&tracer->walker);
+	recovery_release(&tracer->recovery);
 	tasks_release(&tracer->tasks);
 	inbox_release(&tracer->inbox);
 	event_list_release(&tracer->file_events);

@@ -4,6 +4,7 @@
 
 #include "pipeline/inbox.h"
 #include "pipeline/joiner.h"
+#include "pipeline/recovery.h"
 #include "pipeline/waits.h"
 
 struct tracer {
@@ -13,6 +14,7 @@ struct tracer {
 	struct inbox inbox;
 	uint64_t last_time;
 	struct tasks tasks;
+	struct recovery recovery;
 	struct walker walker;
 	struct buffer chain;
 

@@ -82,6 +82,7 @@ static void apply_fork(struct tasks *tasks, const struct record *record)
 	if (child->process != parent->process && !(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		space_copy(&child->process->space, &parent->process->space);
 		child->process->generation = parent->process->generation;
+		child->process->losses_made_up = parent->process->losses_made_up;
 	}
 }
 

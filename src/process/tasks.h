@@ -14,6 +14,7 @@ struct process {
 	struct space before_exec;
 	/* Changes with the mappings, and is never the same for two different sets of them. */
 	uint64_t generation;
+	uint64_t losses_made_up; /* see pipeline/recovery.h */
 	bool in_exec; /* the old program's mappings are gone, and the new one has not yet run */
 };
 

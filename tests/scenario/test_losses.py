@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from faults import (
     EVERY_FAULT,
+    OWN_STATUS,
+    Session,
     check,
     faults_program,
     is_stopped,
@@ -140,3 +142,24 @@ def test_a_loss_is_counted_in_only_one_file_of_a_series():
             wait_until(lambda: len(series()) == files)
         running.tell("stop\n")
     assert sum(found["samples"] + found["lost"] for found in map(check, series())) == 2010
+
+
+def test_mappings_that_were_lost_are_read_again():
+    """While perch is stopped, one program fills the ring with mappings and another one starts."""
+    os.link(faults_program(), "faults")
+    script = 'read _; echo; read _; echo -1 | "$0" >/dev/null; echo; exec ./faults'
+    one_cpu = [need_tool("taskset"), "-c", min(os.sched_getaffinity(0))]
+    command = [PERCH, "record", *EVERY_FAULT, "-m", "4", "sh", "-c", script, faults_program()]
+    with started(*one_cpu, *command, stdin=subprocess.PIPE, bufsize=0) as process:
+        running = Session(process, None)
+        running.fault(0)
+        process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: is_stopped(process.pid))
+        running.fault(0)
+        running.fault(1)
+        process.send_signal(signal.SIGCONT)
+        wait_until(lambda: running.fault(1) or touches())
+        finish(process, status=OWN_STATUS)
+    assert touches() == perf_touches()
+    events = perf("script", "--show-lost-events", "--show-mmap-events", "-G").stdout
+    assert events.index("PERF_RECORD_LOST") < events.index(str(Path("faults").resolve()))
