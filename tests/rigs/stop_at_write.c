@@ -1,9 +1,11 @@
 /* A library to preload, which stops the process in the middle of its Nth pwrite().
  *
  * STOP_AT_WRITE="N SHARE" lets that share of the bytes through first, unless they are the header,
- * which a kill cannot divide. The monotonic time of the stop goes into the file `stopped-at`. */
+ * which a kill cannot divide. The monotonic time of the stop goes into the file `stopped-at`.
+ * With COUNT_WRITES_AFTER=FILE, writes count only once that file exists. */
 #define _GNU_SOURCE
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -24,7 +26,9 @@ ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset)
 {
 	static _Atomic long writes;
 	char *share;
-	if (++writes == strtol(getenv("STOP_AT_WRITE"), &share, 10)) {
+	const char *trigger = getenv("COUNT_WRITES_AFTER");
+	bool counts = !trigger || access(trigger, F_OK) == 0;
+	if (counts && ++writes == strtol(getenv("STOP_AT_WRITE"), &share, 10)) {
 		if (offset)
 			syscall(SYS_pwrite64, fd, bytes, (size_t)(size * strtod(share, NULL)),
 				offset);

@@ -4,7 +4,7 @@ import re
 
 import pytest
 import recordings
-from guest import OLD, after, assert_split, fallbacks, functions, summary
+from guest import NEW, OLD, after, assert_split, fallbacks, functions, summary
 from harness import perch, perf
 from recordings import column
 
@@ -93,6 +93,25 @@ def test_a_rate_above_the_maximum_is_lowered(outcome):
 def test_strict_keeps_the_rate(outcome):
     assert outcome.status == 125
     assert "perf_event_max_sample_rate, which is 750" in outcome.stderr
+
+
+@after(
+    "max_rate 500; perch record -e cpu-clock -c 200000 --call-graph=none stacks split 0.5", on=[NEW]
+)
+def test_the_time_spent_throttled_is_what_the_kernel_told(outcome):
+    """A period can ask for more than the maximum rate. The kernel then waits for its next tick."""
+    pattern = r"^(\d+) (\d+) .*: PERF_RECORD_(THROTTLE|UNTHROTTLE)\b"
+    since, times, nanoseconds = {}, 0, 0
+    for cpu, time, kind in re.findall(pattern, perf("report", "-D").stdout, re.M):
+        if kind == "THROTTLE":
+            since[cpu], times = int(time), times + 1
+        elif kind == "UNTHROTTLE" and cpu in since:
+            nanoseconds += int(time) - since.pop(cpu)
+    found = summary(outcome)
+    assert (found["throttled"], found["throttled_ns"]) == (times, nanoseconds)
+    assert times > 1 and nanoseconds > times * 200000, "on average, for longer than a period"
+    assert f"suspended sampling {times} times" in perch("report", "--stdio").stdout
+    assert f"throttled sampling {times} times" in perch("script").stderr
 
 
 EXECS = "-e sched:sched_process_exec -e syscalls:sys_enter_chdir sh -c 'cd /tmp; /bin/true; cd /'"

@@ -10,7 +10,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from faults import EVERY_FAULT, OWN_STATUS, check, faults_program, is_stopped, perf_touches, touches
+from faults import (
+    EVERY_FAULT,
+    OWN_STATUS,
+    check,
+    faults_program,
+    is_stopped,
+    perf_touches,
+    series,
+    session,
+    touches,
+)
 from harness import PERCH, RIGS, machine_lacks, perch, perf, program, started, wait_until
 
 FOR_EVER = 10**6  # beats
@@ -120,6 +130,51 @@ def test_the_file_is_whole_at_each_write_up_to_the_last(folder, compressed):
     unfinished = folder / str(len(kept) - 2) / "perf.data"
     assert check(unfinished)["cut_short"]
     assert "never finished" in perch("script", "-i", unfinished).stderr
+
+
+def kill_in_second_switch(write, flags):
+    """Returns the samples of each file that is left, or None if the switch had fewer writes."""
+    settings = {
+        **stopper(Moment(False, write=write, share_written=0.5)),
+        "COUNT_WRITES_AFTER": "go",
+    }
+    under = ["env", *map("=".join, settings.items())]
+    current, stop = Path("perf.data"), Path("stopped-at")
+
+    def switch(files):
+        running.process.send_signal(signal.SIGUSR2)
+        wait_until(lambda: stop.exists() or (len(series()) == files and current.exists()))
+
+    with session("--switch-output", *flags, under=under) as running:
+        running.fault(30)
+        switch(1)
+        running.fault(5)
+        Path("go").touch()
+        switch(2)
+        if not stop.exists():
+            return None
+        wait_until(lambda: is_stopped(running.process.pid))
+        running.process.kill()
+        assert running.process.wait() == -signal.SIGKILL
+    files = [*series(), *Path().glob(current.name)]
+    counts = tuple(map(touches, files))
+    assert counts == tuple(map(perf_touches, files))
+    assert not any(check(path)["cut_short"] for path in series())
+    return counts
+
+
+@pytest.mark.parametrize("flags", [[], ["-z"]], ids=str)
+def test_each_sample_is_in_one_file_at_each_write_of_a_switch(folder, flags, monkeypatch):
+    outcomes = []
+    for write in itertools.count(1):
+        (folder / str(write)).mkdir()
+        monkeypatch.chdir(folder / str(write))
+        if not (counts := kill_in_second_switch(write, flags)):
+            break
+        outcomes.append((counts, len(series())))
+    # The second file is being written, or is finished while the third has no name yet.
+    assert set(outcomes) <= {((30, 0), 1), ((30, 5), 1), ((30, 5), 2)}
+    assert len(outcomes) >= 4
 
 
 def test_an_earlier_recording_outlives_a_kill_at_the_start(folder):

@@ -20,7 +20,7 @@ from faults import (
     session,
     touches,
 )
-from harness import PERCH, deny, finish, perch, perf, program, started, wait_until
+from harness import PERCH, deny, finish, need_root, perch, perf, program, started, wait_until
 
 TERMINATED = 128 + signal.SIGTERM
 
@@ -68,6 +68,34 @@ def test_each_file_has_its_tasks_mappings_and_names(mode):
         assert burning[0] == burning[1]
         assert not re.search(r"^ *:\d|\(\[unknown\]\)", ours + expected, re.M)
     assert burning[0]
+
+
+def burning(tool, path, pid):
+    """The names that a tool gives to each of the process's samples in burn()."""
+    lines = tool("script", "-i", path, "--pid", pid, "-GF", "comm,tid,ip,sym,dso").stdout
+    assert not re.search(r"^ *:\d|\(\[unknown\]\)", lines, re.M)
+    return re.findall(r"(\S+) +(\d+) +(\w+) burn +(\S+)", lines)
+
+
+@pytest.mark.parametrize("whole_machine", [False, True], ids=["-p", "-a"])
+def test_each_file_knows_a_process_that_was_running_before(whole_machine):
+    if whole_machine:
+        need_root()
+    with started(program(), "threads", 1000) as target:
+        wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 1)
+        flags = ["-a", "--call-graph=none"] if whole_machine else ["-p", target.pid]
+        command = [PERCH, "record", "-e", "cpu-clock:u", "--switch-output=200ms", *flags]
+        try:
+            with started(*command) as process:
+                wait_until(lambda: sum(bool(burning(perch, f, target.pid)) for f in series()) >= 3)
+                process.terminate()
+                summary = finish(process, status=None).stderr
+            for path in series():
+                assert burning(perch, path, target.pid) == burning(perf, path, target.pid)
+            assert f"perch: {sum(check(path)['samples'] for path in series())} samples" in summary
+        finally:
+            for path in Path().glob("perf.data*"):
+                path.unlink()
 
 
 def test_each_file_tells_of_the_fallbacks_and_none_claims_all_the_cpu_time():
