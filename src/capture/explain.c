@@ -54,7 +54,8 @@ static void blame_system_call(const struct situation *situation, struct error *e
 	} else if (situation->in_cgroup &&
 		   (number == ENOENT || number == EBADF || number == EINVAL)) {
 		error_set(err, 0, "the kernel cannot watch this cgroup (%s)", errno_name(number));
-		error_set_remedy(err, "it needs CONFIG_CGROUP_PERF, and the perf_event controller");
+		error_set_remedy(err, "it needs CONFIG_CGROUP_PERF and, with cgroup v2, some "
+				      "controller in the top cgroup.subtree_control");
 	} else if (situation->machine.has_seccomp_filter) {
 		error_set(err, 0, "a seccomp filter blocks perf_event_open (%s)",
 			  errno_name(number));
