@@ -77,7 +77,7 @@ def node(folder: Path, seconds: float) -> Iterator[str]:
             (folder / f"pod-{number}_bench_app-{name}.log").touch()
             start = [*runc, "run", "--detach", "--bundle", str(folder / name), name]
             subprocess.run(start, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
-            stack.callback(subprocess.run, [*runc, "delete", "--force", name])
+            stack.callback(subprocess.call, [*runc, "delete", "--force", name])
         yield pods
 
 
