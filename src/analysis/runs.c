@@ -25,7 +25,7 @@ struct tally *runs_new_series(struct runs *runs, size_t count)
 	return arena_allocate(&runs->arena, count * runs->count * sizeof(struct tally));
 }
 
-struct tally runs_sum(const struct runs *runs, const struct tally *part, enum side side)
+static struct tally runs_sum(const struct runs *runs, const struct tally *part, enum side side)
 {
 	struct tally sum = {0};
 	for (size_t run = 0; run < runs->count; run++)

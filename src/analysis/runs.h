@@ -24,7 +24,6 @@ void runs_release(struct runs *runs);
 
 /* `count` empty series in a row, which last as long as `runs`. */
 struct tally *runs_new_series(struct runs *runs, size_t count);
-struct tally runs_sum(const struct runs *runs, const struct tally *part, enum side side);
 
 /* The part's period in one run. */
 struct estimate estimate_time(const struct runs *runs, const struct tally *part, enum side side);

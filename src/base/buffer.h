@@ -66,6 +66,12 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 void buffer_put_number(struct buffer *buffer, uint64_t value, unsigned base, size_t width,
 		       char pad);
 
+static inline void buffer_trim_spaces(struct buffer *buffer)
+{
+	while (buffer->size && buffer->data[buffer->size - 1] == ' ')
+		buffer->size--;
+}
+
 /* Removes `count` bytes from the front. */
 void buffer_consume(struct buffer *buffer, size_t count);
 

@@ -36,12 +36,17 @@ char *text_copy(const char *text)
 	return memory_check(strdup(text));
 }
 
-char *text_format(const char *format, ...)
+char *text_vformat(const char *format, va_list arguments)
 {
 	char *text;
+	return memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *text_format(const char *format, ...)
+{
 	va_list arguments;
 	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
+	char *text = text_vformat(format, arguments);
 	va_end(arguments);
-	return memory_check(length < 0 ? NULL : text);
+	return text;
 }

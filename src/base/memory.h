@@ -1,6 +1,8 @@
 /* Allocation that does not fail: when memory runs out, the handler ends the program. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/macros.h"
 
 #define NEVER_NULL __attribute__((returns_nonnull))
@@ -16,5 +18,6 @@ NEVER_NULL void *allocate(size_t count, size_t size);
 NEVER_NULL void *reallocate(void *old, size_t count, size_t size);
 NEVER_NULL char *text_copy(const char *text);
 NEVER_NULL char *text_format(const char *format, ...) PRINTF_LIKE(1);
+NEVER_NULL char *text_vformat(const char *format, va_list arguments);
 
 #define NEW(type) ((type *)allocate(1, sizeof(type)))

@@ -57,8 +57,7 @@ static void printer_release(struct printer *printer)
 static void end_line(struct printer *printer, const char *tint)
 {
 	SCOPED(buffer) struct buffer shown = {0};
-	while (printer->raw.size && printer->raw.data[printer->raw.size - 1] == ' ')
-		printer->raw.size--;
+	buffer_trim_spaces(&printer->raw);
 	escape_terminal(&shown, buffer_text(&printer->raw));
 	put_tinted(&printer->out, printer->options->colour, tint, buffer_text(&shown));
 	buffer_put_char(&printer->out, '\n');

@@ -8,10 +8,9 @@
 
 PRINTF_LIKE(3) static void put_row(struct buffer *out, const char *label, const char *format, ...)
 {
-	char text[1024];
 	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
+	SCOPED(heap) char *text = text_vformat(format, arguments);
 	va_end(arguments);
 	buffer_printf(out, "  %-11s", label);
 	escape_terminal(out, text);

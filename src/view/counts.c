@@ -82,8 +82,7 @@ static void put_text(struct buffer *out, const struct entry *entry, bool groups_
 		buffer_printf(out, " ( +-%6.2f%% )", entry->spread);
 	if (entry->running < 100)
 		buffer_printf(out, " (%.2f%%)", entry->running);
-	while (out->data[out->size - 1] == ' ')
-		out->size--;
+	buffer_trim_spaces(out);
 }
 
 static void put_fields(struct buffer *out, const struct entry *entry, const char *separator)

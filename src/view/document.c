@@ -23,9 +23,7 @@ static void put_markdown(struct buffer *out, const char *text, bool as_code)
 static char *escaped(const struct document *document, enum cell_style style, const char *format,
 		     va_list arguments)
 {
-	SCOPED(heap) char *text = NULL;
-	if (vasprintf(&text, format, arguments) < 0)
-		memory_check(NULL);
+	SCOPED(heap) char *text = text_vformat(format, arguments);
 	SCOPED(buffer) struct buffer out = {0};
 	if (document->is_markdown)
 		put_markdown(&out, text, style == CELL_CODE);
@@ -86,8 +84,7 @@ static void put_plain_table(struct buffer *out, const struct document *document)
 		buffer_fill(out, ' ', to_right ? 0 : padding);
 		if (column + 1 < document->width)
 			continue;
-		while (out->size && out->data[out->size - 1] == ' ')
-			out->size--;
+		buffer_trim_spaces(out);
 		buffer_put_char(out, '\n');
 	}
 }

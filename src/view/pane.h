@@ -6,6 +6,7 @@
 #include "view/browser.h"
 #include "view/scroll.h"
 #include "view/sheet.h"
+#include "view/tint.h"
 
 struct search {
 	struct buffer text;
@@ -55,8 +56,7 @@ static inline void browser_invalidate(struct browser *browser)
 /* What shares of the current event are taken of. */
 static inline uint64_t browser_whole(const struct browser *browser)
 {
-	const struct profile_event *event = &browser->profile->events.items[browser->event];
-	return browser->layout->relative ? event->period : event->unfiltered_period;
+	return report_whole(browser->layout, &browser->profile->events.items[browser->event]);
 }
 
 static inline bool browser_is_searching(const struct browser *browser)
@@ -71,7 +71,7 @@ void browser_cut_search(struct browser *browser, size_t length);
 
 static inline enum ink ink_of_share(double share)
 {
-	return share >= 0.05 ? INK_HOT : share >= 0.005 ? INK_WARM : INK_FAINT;
+	return share >= HOT_SHARE ? INK_HOT : share >= HOT_SHARE / 10 ? INK_WARM : INK_FAINT;
 }
 
 /* What is left of `area` below its first `rows`. */

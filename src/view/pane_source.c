@@ -94,7 +94,7 @@ static void draw_entry(const struct source_view *view, struct browser *browser, 
 	pen_format(&pen, INK_FAINT, "%*s %s ", NUMBER_WIDTH, buffer_text(&text), glyph("│", "|"));
 
 	const char *words = entry->text ? entry->text : "";
-	enum ink ink = total >= 0.05 ? INK_BOLD : INK_PLAIN;
+	enum ink ink = total >= HOT_SHARE ? INK_BOLD : INK_PLAIN;
 	if (browser_is_searching(browser) && browser_matches(browser, words))
 		ink = INK_MATCH;
 	text.size = 0;

@@ -26,6 +26,13 @@ struct report_options {
 	struct chain_options chains;
 };
 
+/* The period that the event's shares are taken of. */
+static inline uint64_t report_whole(const struct report_options *options,
+				    const struct profile_event *event)
+{
+	return options->relative ? event->period : event->unfiltered_period;
+}
+
 /* Adds the keys in "comm,sym" to `keys`. */
 bool sort_keys_parse(const char *text, sort_keys *keys, struct error *err);
 

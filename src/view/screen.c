@@ -306,11 +306,9 @@ void pen_format(struct pen *pen, enum ink ink, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	char *text;
-	SCOPED(heap)
-	char *owned = memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	SCOPED(heap) char *text = text_vformat(format, arguments);
 	va_end(arguments);
-	pen_text(pen, ink, owned);
+	pen_text(pen, ink, text);
 }
 
 void pen_fill(struct pen *pen, enum ink ink, int width)

@@ -109,8 +109,7 @@ const struct profile_event *sheet_event(const struct sheet *sheet, size_t cell)
 
 uint64_t sheet_whole(const struct sheet *sheet, size_t cell)
 {
-	const struct profile_event *event = sheet_event(sheet, cell);
-	return sheet->options->relative ? event->period : event->unfiltered_period;
+	return report_whole(sheet->options, sheet_event(sheet, cell));
 }
 
 double sheet_row_share(const struct sheet *sheet, const struct row *row)
