@@ -1,8 +1,8 @@
 #include "view/annotate.h"
+#include "cli/event_choice.h"
 #include "cli/input.h"
 #include "cli/sources.h"
 #include "cli/suggestion.h"
-#include "profile/event_name.h"
 #include "view/tint.h"
 
 struct settings {
@@ -54,11 +54,8 @@ static const struct flag output_flags[] = {
 static bool choose_event(const struct profile *profile, const char *name, uint32_t *index,
 			 struct error *err)
 {
-	for (*index = 0; *index < profile->events.count; ++*index) {
-		const struct profile_event *event = &profile->events.items[*index];
-		if (event->samples && (!name || event_answers_to(event->name, name)))
-			return true;
-	}
+	if (event_choose(profile, name, NULL, index) && profile->events.items[*index].samples)
+		return true;
 	if (!name)
 		return fail(err, "there are no samples to annotate") ||
 		       advise(err, "perch check says why a recording has none");

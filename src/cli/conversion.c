@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "cli/event_choice.h"
 #include "cli/output.h"
 #include "profile/trust.h"
 
@@ -23,21 +24,6 @@ const struct flag subject_flags[] = {
 	{0},
 };
 
-/* "cycles" also stands for "cycles:u" and "cycles/period=1000/". */
-static bool is_short_for(const char *name, const char *full)
-{
-	const char *rest = text_after(full, name);
-	return rest && (*rest == ':' || *rest == '/');
-}
-
-/* Higher is better, and 0 is no fit. The first of the best is taken. */
-static int fitness(const struct profile_event *event, const char *name)
-{
-	if (name && !text_is(event->name, name) && !is_short_for(name, event->name))
-		return 0;
-	return 1 + 2 * (event->samples > 0) + (name && text_is(event->name, name));
-}
-
 static void list_events(struct buffer *list, const struct profile *profile, uint32_t except)
 {
 	vec_for_each (event, &profile->events)
@@ -49,21 +35,16 @@ static bool choose_event(struct subject *subject, const struct conversion *conve
 			 struct error *err)
 {
 	const struct profile *profile = subject->profile;
-	int best = 0;
 	subject->event = UINT32_MAX;
-	for (uint32_t i = 0; i < profile->events.count; i++) {
-		int fit = fitness(&profile->events.items[i], conversion->event);
-		subject->event = fit > best ? i : subject->event;
-		best = MAX(best, fit);
-	}
+	bool found = event_choose(profile, conversion->event, NULL, &subject->event);
 
 	SCOPED(buffer) struct buffer others = {0};
 	list_events(&others, profile, subject->event);
 	const char *input = load_name(&conversion->input);
-	if (!best && others.size)
+	if (!found && others.size)
 		return fail(err, "%s has no event '%s'", input, conversion->event) ||
 		       advise(err, "--event takes %s", buffer_text(&others));
-	if (!best)
+	if (!found)
 		return fail(err, "%s has no samples", input) || advise(err, "perch check says why");
 
 	FILE *notes = conversion->input.notes;

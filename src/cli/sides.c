@@ -4,29 +4,8 @@
 
 #include "analysis/stable_name.h"
 #include "base/units.h"
+#include "cli/event_choice.h"
 #include "profile/event_name.h"
-
-static bool choose_event(const struct sides *sides, const struct profile *profile, const char *path,
-			 uint32_t *chosen, struct error *err)
-{
-	const struct profile_event *best = NULL;
-	int best_merit = 0;
-	vec_for_each (event, &profile->events) {
-		if (sides->wanted_event && !event_answers_to(event->name, sides->wanted_event))
-			continue;
-		bool as_before = sides->event && same_bare_name(event->name, sides->event);
-		int merit = event->samples ? 2 + as_before : 1;
-		if (merit > best_merit) {
-			best = event;
-			best_merit = merit;
-		}
-	}
-	if (!best)
-		return fail(err, "%s has no %s", path, sides->wanted_event ?: "events") ||
-		       advise(err, "perch evlist names the events of a recording");
-	*chosen = (uint32_t)(best - profile->events.items);
-	return true;
-}
 
 static bool check_likeness(struct sides *sides, const struct profile *profile, const char *event,
 			   const struct load_options *options, struct error *err)
@@ -101,8 +80,9 @@ bool sides_add(struct sides *sides, enum side side, struct profile *profile,
 	       const struct load_options *options, struct error *err)
 {
 	uint32_t index;
-	if (!choose_event(sides, profile, options->path, &index, err))
-		return false;
+	if (!event_choose(profile, sides->wanted_event, sides->event, &index))
+		return fail(err, "%s has no %s", options->path, sides->wanted_event ?: "events") ||
+		       advise(err, "perch evlist names the events of a recording");
 	const struct profile_event *event = &profile->events.items[index];
 	if (event->samples && !check_likeness(sides, profile, event->name, options, err))
 		return false;
