@@ -1,10 +1,9 @@
 #include "cli/sides.h"
 
-#include <sys/stat.h>
-
 #include "analysis/stable_name.h"
 #include "base/units.h"
 #include "cli/event_choice.h"
+#include "cli/run_paths.h"
 #include "profile/event_name.h"
 
 static bool check_likeness(struct sides *sides, const struct profile *profile, const char *event,
@@ -108,53 +107,17 @@ static bool load_run(struct sides *sides, enum side side, const char *path,
 	       sides_add(sides, side, &profile, &options, err);
 }
 
-static int is_named_as_recording(const struct dirent *entry)
-{
-	return entry->d_name[0] != '.' && text_is(strrchr(entry->d_name, '.') ?: "", ".data");
-}
-
-static int could_be_recording(const struct dirent *entry)
-{
-	return entry->d_name[0] != '.' && entry->d_type != DT_DIR &&
-	       !text_is(strrchr(entry->d_name, '.') ?: "", ".old");
-}
-
-static bool list_files(const char *directory, int (*wanted)(const struct dirent *),
-		       text_list *paths)
-{
-	SCOPED(heap) struct dirent **entries = NULL;
-	int count = scandir(directory, &entries, wanted, versionsort);
-	for (int i = 0; i < count; i++) {
-		vec_push(paths, text_format("%s/%s", directory, entries[i]->d_name));
-		free(entries[i]);
-	}
-	return count >= 0;
-}
-
-/* perf record --threads writes one recording as a directory, around a file named data. */
-static bool holds_several_runs(const char *path)
-{
-	struct stat status;
-	SCOPED(heap) char *header = text_format("%s/data", path);
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode) && access(header, F_OK) != 0;
-}
-
 bool sides_load(struct sides *sides, enum side side, const char *path,
 		const struct load_options *options, struct error *err)
 {
 	sides->sources[side] = path;
-	if (!holds_several_runs(path))
-		return load_run(sides, side, path, *options, err);
-
 	SCOPED(text_list) text_list paths = {0};
-	if (!list_files(path, is_named_as_recording, &paths) ||
-	    (!paths.count && !list_files(path, could_be_recording, &paths)))
-		return fail_errno(err, "cannot read the directory %s", path);
+	if (!run_paths(path, &paths, err))
+		return false;
 	vec_for_each (run, &paths)
 		if (!load_run(sides, side, *run, *options, err))
 			return false;
-	return paths.count || fail(err, "the directory %s holds no recordings", path) ||
-	       advise(err, "record each run into it: perch record -o %s/1.data -- COMMAND", path);
+	return true;
 }
 
 struct diff_origin sides_origin(const struct sides *sides)

@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "base/file.h"
-#include "cli/browser.h"
+#include "cli/web_browser.h"
 
 #define FIELD(name) offsetof(struct conversion, name)
 
@@ -34,7 +34,7 @@ bool view_in_browser(struct conversion conversion, FILE *stream, struct error *e
 		buffer_flush(&line, stream);
 
 	struct error why;
-	if (!browser_open(page, &why))
+	if (!web_browser_open(page, &why))
 		note(conversion.input.notes, "info",
 		     "no browser was opened (%s); the page works on any machine", why.cause);
 	return true;

@@ -1,4 +1,4 @@
-#include "cli/browser.h"
+#include "cli/web_browser.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -69,7 +69,7 @@ static bool try_browser(char *command, const char *path, struct error *err)
 	return status == 0 || fail(err, "%s could not open the page", argv.items[0]);
 }
 
-bool browser_open(const char *path, struct error *err)
+bool web_browser_open(const char *path, struct error *err)
 {
 	const char *chosen = getenv("BROWSER");
 	SCOPED(heap) char *list = text_copy(chosen && *chosen ? chosen : "xdg-open");
