@@ -10,6 +10,15 @@ struct listing_options {
 	bool show_samples, colour;
 };
 
+/* The period that the entries' shares are taken of. */
+static inline uint64_t listing_whole(const struct annotation *annotation,
+				     const struct profile *profile, uint32_t event,
+				     const struct listing_options *options)
+{
+	return options->of_profile ? profile->events.items[event].unfiltered_period
+				   : annotation->cell.total;
+}
+
 void annotation_print(const struct annotation *annotation, const struct profile *profile,
 		      uint32_t event, const struct listing_options *options, FILE *stream);
 /* Adds an object to the array that is open. */

@@ -44,6 +44,7 @@ struct pane {
 };
 
 extern const struct pane functions_pane, flame_pane, threads_pane, source_pane, about_pane;
+extern const struct pane *const panes[PANE_COUNT];
 
 /* Has the panes updated before they are next used. The source takes too long to redo for each
  * letter of a search or each batch of samples, and waits until it is entered again. */

@@ -1,16 +1,14 @@
 /* A profile's tables, as text or as JSON. */
 #pragma once
 
-#include "profile/table.h"
 #include "view/chains.h"
+#include "view/sort_keys.h"
 
 /* Totals are what perf calls children. */
 enum totals { TOTALS_SECOND, TOTALS_FIRST, TOTALS_HIDDEN };
 
 /* As a limit: what fits a screen in text, and everything in JSON. */
 #define NO_LIMIT_GIVEN (-1.0)
-
-typedef VEC(enum sort_key) sort_keys;
 
 struct report_options {
 	sort_keys keys; /* in the order of their columns; not empty */
@@ -32,9 +30,6 @@ static inline uint64_t report_whole(const struct report_options *options,
 {
 	return options->relative ? event->period : event->unfiltered_period;
 }
-
-/* Adds the keys in "comm,sym" to `keys`. */
-bool sort_keys_parse(const char *text, sort_keys *keys, struct error *err);
 
 void report_text(const struct profile *profile, const struct report_options *options, FILE *stream);
 void report_json(const struct profile *profile, const struct report_options *options, FILE *stream);

@@ -13,11 +13,10 @@
 
 #include "base/escape.h"
 #include "base/memory.h"
+#include "view/screen_keys.h"
 #include "view/tint.h"
 
-#define CONTROL(letter) ((letter)&0x1f)
-
-enum { DEFAULT = -1, ESCAPE_DELAY_MS = 25, PATIENCE_MS = 100 };
+enum { DEFAULT = -1, PATIENCE_MS = 100 };
 
 static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
@@ -113,21 +112,6 @@ static void on_fatal_signal(int number)
 	terminal.signal = number;
 }
 
-/* TERM often names another terminal than the one that sends the keys. */
-static void learn_common_keys(void)
-{
-	static const struct {
-		const char *sequence;
-		int code;
-	} keys[] = {
-		{"\033[A", KEY_UP},   {"\033[B", KEY_DOWN}, {"\033[C", KEY_RIGHT},
-		{"\033[D", KEY_LEFT}, {"\033[H", KEY_HOME}, {"\033[1~", KEY_HOME},
-		{"\033[F", KEY_END},  {"\033[4~", KEY_END},
-	};
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		define_key(keys[i].sequence, keys[i].code);
-}
-
 bool screen_open(void)
 {
 	setlocale(LC_CTYPE, "");
@@ -145,13 +129,7 @@ bool screen_open(void)
 		screen_close();
 		return false;
 	}
-	raw();
-	noecho();
-	nonl();
-	keypad(stdscr, true);
-	learn_common_keys();
-	nodelay(stdscr, true);
-	set_escdelay(ESCAPE_DELAY_MS);
+	keys_prepare();
 	curs_set(0);
 	mix_inks();
 	return true;
@@ -172,70 +150,12 @@ int screen_close(void)
 	return terminal.signal;
 }
 
-/* After an escape, drops the rest of an unknown key, whose bytes would otherwise act as keys. */
-static bool skip_sequence(void)
-{
-	int byte = getch();
-	if (byte != '[') {
-		if (byte != ERR)
-			ungetch(byte);
-		return false;
-	}
-	do
-		byte = getch();
-	while (byte >= ' ' && byte < '@');
-	return true;
-}
-
-static int translate(wint_t code, bool is_function_key)
-{
-	static const struct {
-		bool is_function_key;
-		wint_t code;
-		enum press press;
-	} keys[] = {
-		{true, KEY_UP, PRESS_UP},
-		{true, KEY_DOWN, PRESS_DOWN},
-		{true, KEY_LEFT, PRESS_LEFT},
-		{true, KEY_RIGHT, PRESS_RIGHT},
-		{true, KEY_PPAGE, PRESS_PAGE_UP},
-		{true, KEY_NPAGE, PRESS_PAGE_DOWN},
-		{true, KEY_HOME, PRESS_HOME},
-		{true, KEY_END, PRESS_END},
-		{true, KEY_ENTER, PRESS_ENTER},
-		{true, KEY_BACKSPACE, PRESS_BACKSPACE},
-		{true, KEY_BTAB, PRESS_BACK_TAB},
-		{false, '\r', PRESS_ENTER},
-		{false, '\n', PRESS_ENTER},
-		{false, '\033', PRESS_ESCAPE},
-		{false, '\177', PRESS_BACKSPACE},
-		{false, '\b', PRESS_BACKSPACE},
-		{false, CONTROL('c'), PRESS_INTERRUPT},
-	};
-	if (code == '\033' && skip_sequence())
-		return PRESS_REDRAW;
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (keys[i].is_function_key == is_function_key && keys[i].code == code)
-			return (int)keys[i].press;
-	if (is_function_key)
-		return PRESS_REDRAW;
-
-	if (code == CONTROL('z'))
-		kill(0, SIGTSTP); /* what the terminal would do if it were not raw */
-	if (code == CONTROL('l'))
-		clearok(curscr, true);
-	return code < ' ' && code != '\t' ? PRESS_REDRAW : (int)code;
-}
-
 int screen_read(void)
 {
 	for (bool has_waited = false; !terminal.signal; has_waited = true) {
-		wint_t code;
-		int kind = get_wch(&code);
-		if (kind != ERR)
-			return translate(code, kind == KEY_CODE_YES);
-		if (has_waited)
-			return PRESS_NOTHING;
+		int key = keys_take();
+		if (key != PRESS_NOTHING || has_waited)
+			return key;
 		struct pollfd keyboard = {fileno(terminal.keyboard), POLLIN};
 		if (poll(&keyboard, 1, PATIENCE_MS) == 1 && keyboard.revents & ~POLLIN)
 			break;

@@ -1,4 +1,4 @@
-/* The terminal, for one full-screen view at a time. Only this module knows ncurses. */
+/* The terminal, for one full-screen view at a time. Only screen*.c know ncurses. */
 #pragma once
 
 #include "base/macros.h"

@@ -6,53 +6,6 @@
 #include "profile/event_name.h"
 #include "profile/labels.h"
 
-static const struct {
-	const char *name, *alias, *title;
-} known_keys[SORT_KEY_COUNT] = {
-	[SORT_COMM] = {"comm", "command", "Command"},
-	[SORT_PID] = {"pid", "tgid", "Process"},
-	[SORT_TID] = {"tid", "thread", "Thread"},
-	[SORT_CPU] = {"cpu", "cpu", "CPU"},
-	[SORT_POD] = {"pod", "pod", "Pod"},
-	[SORT_NODE] = {"node", "node", "Node"},
-	[SORT_OBJECT] = {"dso", "object", "Object"},
-	[SORT_FUNCTION] = {"sym", "symbol", "Function"},
-	[SORT_FILE] = {"srcfile", "file", "File"},
-	[SORT_LINE] = {"srcline", "line", "Line"},
-};
-
-static uint64_t bits_of(const sort_keys *keys)
-{
-	uint64_t bits = 0;
-	vec_for_each (key, keys)
-		bits |= BIT(*key);
-	return bits;
-}
-
-bool sort_keys_parse(const char *text, sort_keys *keys, struct error *err)
-{
-	SCOPED(text_list) text_list names = {0};
-	split_list(text, &names);
-	vec_for_each (name, &names) {
-		enum sort_key key = 0;
-		while (key < SORT_KEY_COUNT && strcasecmp(*name, known_keys[key].name) != 0 &&
-		       strcasecmp(*name, known_keys[key].alias) != 0)
-			key++;
-		if (key == SORT_KEY_COUNT)
-			return fail(err, "there is no sort key '%s'", *name) ||
-			       advise(err, "choose from comm, pid, tid, cpu, pod, node, dso, sym, "
-					   "srcfile and srcline");
-		if (!(bits_of(keys) & BIT(key)))
-			vec_push(keys, key);
-	}
-	return names.count || fail(err, "the list is empty");
-}
-
-const char *sort_key_title(enum sort_key key)
-{
-	return known_keys[key].title;
-}
-
 bool is_chosen_task(const void *filter, const struct profile *profile, const struct bucket *bucket)
 {
 	const struct filter *chosen = filter;
@@ -75,7 +28,7 @@ struct sheet sheet_build(const struct profile *profile, const struct report_opti
 	struct table_options wanted = {
 		.event = event,
 		.with_group = !options->no_group,
-		.keys = bits_of(&options->keys),
+		.keys = sort_keys_bits(&options->keys),
 		.by_total = options->totals == TOTALS_FIRST,
 		.frames = &options->rows,
 		.takes = is_chosen_task,
@@ -201,7 +154,7 @@ void sheet_put_key(struct buffer *out, const struct sheet *sheet, const struct r
 	case SORT_POD:
 	case SORT_NODE:
 		buffer_put_text(out, labels_find(&profile->provenance.labels, thread->pid,
-						 known_keys[key].name)
+						 sort_key_name(key))
 					     ?: "[none]");
 		break;
 	case SORT_OBJECT:

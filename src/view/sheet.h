@@ -33,7 +33,6 @@ bool sheet_has_ipc(const struct sheet *sheet);
 /* Instructions per cycle, from totals if they come first and else from self weights; or NaN. */
 double sheet_ipc(const struct sheet *sheet, const struct row *row);
 
-const char *sort_key_title(enum sort_key key);
 /* Appends the row's value for `key`, not yet escaped. */
 void sheet_put_key(struct buffer *out, const struct sheet *sheet, const struct row *row,
 		   enum sort_key key);
