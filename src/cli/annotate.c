@@ -38,7 +38,6 @@ static const struct flag output_flags[] = {
 	{0, "full", NULL, "show whole files and every instruction", set_everything,
 	 FIELD(listing.context)},
 	{0, "no-source", NULL, "leave out source lines", set_true, FIELD(sources.no_source)},
-	{0, "source", NULL, NULL, set_false, FIELD(sources.no_source)},
 	{0, "no-asm", NULL, "leave out instructions", set_true, FIELD(sources.no_instructions)},
 	{'n', "show-nr-samples", NULL, "show samples rather than shares", set_true,
 	 FIELD(listing.show_samples)},

@@ -75,6 +75,7 @@ int command_fail(const struct command *command, const struct error *err);
 
 /* The setters of the common kinds of field. */
 flag_setter set_nothing;    /* for a flag that asks for what is already so */
+flag_setter set_refused;    /* for a flag of perf's that would pass for the start of another */
 flag_setter set_true;	    /* bool */
 flag_setter set_false;	    /* bool */
 flag_setter set_text;	    /* const char * */

@@ -141,6 +141,7 @@ const struct command diff_command = {
 	.groups =
 		(const struct flag_group[]){
 			{"Input", event_flags},
+			{"Binaries", BINARY_FLAGS, FIELD(input)},
 			{"Gate", diff_flags, FIELD(options)},
 			{"Output", output_flags},
 			{"Names", naming_flags, FIELD(input)},

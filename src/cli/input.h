@@ -6,6 +6,8 @@
 
 #define DEFAULT_INPUT ((struct load_options){.path = DEFAULT_FILE, .notes = stderr})
 
+#define BINARY_FLAGS (input_flags + 1) /* --force and --symfs, without -i */
+
 extern const struct flag input_flags[];	    /* -i */
 extern const struct flag time_view_flags[]; /* --view */
 extern const struct flag naming_flags[];    /* --no-inline, --no-demangle */

@@ -69,6 +69,7 @@ static const struct flag output_flags[] = {
 	{0, "sample-cpu", NULL, NULL, set_nothing},
 	{'N', "no-buildid-cache", NULL, NULL, set_nothing},
 	{0, "no-bpf-event", NULL, NULL, set_nothing},
+	{0, "no-buildid", NULL, NULL, set_refused},
 	{0},
 };
 

@@ -9,6 +9,7 @@ const struct flag source_flags[] = {
 	 FIELD(disassembler.program)},
 	{'M', "disassembler-style", "STYLE", "objdump's style, such as intel", set_text,
 	 FIELD(disassembler.style)},
+	{0, "source", NULL, NULL, set_false, FIELD(no_source)},
 	{0},
 };
 
