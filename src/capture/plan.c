@@ -50,9 +50,9 @@ static void set_stacks(struct perf_event_attr *attr, enum call_graph call_graph,
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	/* Recent kernels want both from a user who may not see the kernel. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	/* The chain keeps its user part: frame pointers reach past the end of the copy. */
 	if (call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr->exclude_callchain_user = true;
 		attr->sample_regs_user = binding->user_registers;
 		attr->sample_stack_user = binding->stack_size;
 	}

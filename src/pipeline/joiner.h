@@ -2,17 +2,32 @@
  *
  * That memory is read some milliseconds late, when other callers may be in it. So a seam, the frame
  * at which a thread's copies end, gets a tail only after many reads have agreed on it, each of them
- * between two samples at that seam. One read that differs rules the seam out for good. */
+ * between two samples at that seam. One read that differs rules the seam out for good.
+ *
+ * A caller that is rare and brief can slip between the reads. It mostly shows in the registers that
+ * callers leave to their callees, so samples that stray from their usual values stay cut. */
 #pragma once
 
 #include "pipeline/walker.h"
 
+struct stretch {
+	uint64_t first, last;
+};
+
+/* What one register has held at a seam. */
+struct habit {
+	uint64_t usual, latest;
+	int steady_for; /* samples */
+};
+
 struct seam {
 	int32_t pid, tid;
 	struct unwinding frame;
-	struct step callee; /* of that frame, if it has one */
+	struct spot callee; /* of that frame, if it has one */
+	bool calls_c;	    /* see cgo.h; all of a process's threads share such a seam */
 
-	step_list tail; /* the callers of that frame */
+	step_list linked; /* the first callers of that frame, which its samples have already */
+	step_list tail;	  /* the rest */
 	enum stack_end end;
 
 	uint64_t last_sample;
@@ -22,6 +37,10 @@ struct seam {
 	uint64_t first_read, last_agreed;
 	uint64_t doubted_from, doubted_to; /* then, a read found other frames or none */
 	bool is_watched, is_gone, is_ruled_out;
+
+	struct habit habits[MAX_REGISTERS];
+	uint64_t straying_since; /* 0 if the latest sample had the usual values */
+	VEC(struct stretch) strays;
 };
 
 /* Zero is valid. */
@@ -36,8 +55,8 @@ struct joiner {
 
 /* Call it for every sample, after walker_walk(). Returns the seam at which the stack ended, which
  * lasts until joiner_sweep(), or NULL if there is nothing to wait for. */
-struct seam *joiner_note(struct joiner *joiner, const struct walker *walker,
-			 const struct thread *thread, uint64_t time);
+struct seam *joiner_note(struct joiner *joiner, struct walker *walker, const struct thread *thread,
+			 uint64_t time);
 
 /* Reads the live stacks at the seams in use. Returns how soon it should be called again, in
  * nanoseconds, or 0 if there is no hurry. */
@@ -48,7 +67,7 @@ enum join_verdict { JOIN_LATER, JOIN_NOW, JOIN_NEVER };
 /* Whether the tail belongs to the sample of `time`, given the samples up to `now`. */
 enum join_verdict seam_judge(const struct seam *seam, uint64_t time, uint64_t now);
 
-/* Frees the seams of threads that have ended. Call it only when every sample that seam_judge() can
+/* Frees the seams that are no longer in use. Call it only when every sample that seam_judge() can
  * decide at `now` has been passed on. */
 void joiner_sweep(struct joiner *joiner, const struct tasks *tasks, uint64_t now);
 

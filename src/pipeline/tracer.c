@@ -7,9 +7,7 @@ void tracer_init(struct tracer *tracer, const struct event_list *stream_events)
 {
 	*tracer = (struct tracer){
 		.stream_events = stream_events,
-		.walker = {.tasks = &tracer->tasks,
-			   .rules.arch = arch_native(),
-			   .cuts_at_unmapped = true},
+		.walker = {.tasks = &tracer->tasks, .rules.arch = arch_native(), .is_live = true},
 	};
 	vec_for_each (streamed, &stream_events->all) {
 		struct event *event =

@@ -61,7 +61,8 @@ static void find_stack(struct waits *waits, struct walker *walker, const struct 
 		       struct wait *wait)
 {
 	struct live_stack live;
-	struct unwinding frame = {walker->rules.arch, live_stack_open(&live, thread->tid)};
+	struct unwinding frame = {walker->rules.arch, live_stack_open(&live, thread->tid),
+				  .pid = thread->process->pid};
 	wait->told = (struct wait_message){
 		.pid = thread->process->pid, .tid = thread->tid, .end = STACK_NOT_RECORDED};
 	snprintf(wait->told.comm, sizeof wait->told.comm, "%s", thread->comm);

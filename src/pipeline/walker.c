@@ -15,6 +15,12 @@ static bool is_the_hosts(const struct record *record)
 	return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) <= PERF_RECORD_MISC_USER;
 }
 
+static bool has_own_copy(const struct walker *walker, const struct record *record)
+{
+	return walker->is_live && record->sample.registers &&
+	       record->event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+}
+
 static enum stack_end follow_chain(struct walker *walker, const struct record *record,
 				   struct process *process)
 {
@@ -26,6 +32,8 @@ static enum stack_end follow_chain(struct walker *walker, const struct record *r
 				/* the rest is not here, or not the host's */
 				return STACK_END_UNKNOWN;
 			in_kernel = word == PERF_CONTEXT_KERNEL;
+			if (!in_kernel && has_own_copy(walker, record))
+				break; /* see follow_links() */
 			is_caller = false;
 			continue;
 		}
@@ -33,7 +41,7 @@ static enum stack_end follow_chain(struct walker *walker, const struct record *r
 			return STACK_TOO_DEEP;
 		add_step(walker, process, in_kernel,
 			 word - (is_caller && word && !walker->callers_adjusted));
-		if (walker->cuts_at_unmapped && is_caller && !in_kernel &&
+		if (walker->is_live && is_caller && !in_kernel &&
 		    !vec_last(&walker->steps)->object) {
 			walker->steps.count--;
 			break;
@@ -56,6 +64,12 @@ static enum stack_end follow_calls(struct walker *walker, const struct record *r
 	return STACK_CHAIN_ENDED;
 }
 
+static struct guess guess_at(struct walker *walker, struct space *space,
+			     struct unwinding *unwinding, struct step step)
+{
+	return guess_about(&walker->guesser, &walker->rules, space, unwinding, step);
+}
+
 /* Moves to the caller of the frame that is the last of `steps`. */
 static bool step_out(struct walker *walker, struct space *space, struct unwinding *unwinding,
 		     step_list *steps)
@@ -63,12 +77,16 @@ static bool step_out(struct walker *walker, struct space *space, struct unwindin
 	struct step *step = vec_last(steps);
 	const struct rule *rule =
 		rule_find(&walker->rules, step->object, step->offset, unwinding->has_called);
-	if (rule->kind == RULE_MISSING)
-		return guess_caller(&walker->guesser, &walker->rules, space, unwinding, steps);
+	if (rule->kind == RULE_MISSING) {
+		struct guess guess = guess_at(walker, space, unwinding, *step);
+		return guess_caller(&guess, steps->count > 1 ? step - 1 : NULL);
+	}
 	uint8_t fp = unwinding->arch->fp;
 	if (rule->kind == RULE_STEP && rule->cfa_register == fp &&
-	    !register_is_known(&unwinding->registers, fp))
-		guess_frame_pointer(&walker->guesser, rule, space, unwinding, *step);
+	    !register_is_known(&unwinding->registers, fp)) {
+		struct guess guess = guess_at(walker, space, unwinding, *step);
+		guess_frame_pointer(&guess, rule);
+	}
 	/* No call precedes these, and the byte before them may be another function's. */
 	if (unwinding->has_called && (rule->kind == RULE_PLANTED || rule->kind == RULE_SIGNAL))
 		*step = step_at(space, unwinding->registers.value[unwinding->arch->pc]);
@@ -89,13 +107,72 @@ enum stack_end walker_unwind(struct walker *walker, struct space *space,
 	return STACK_TOO_DEEP;
 }
 
+/* The return addresses that the kernel found through frame pointers, from that of the frame at `fp`
+ * on. There are none unless the links in the copy lead there from the sampled `first_fp`. */
+static struct cursor links_from(const struct walker *walker, const struct sample *sample,
+				uint64_t first_fp, uint64_t fp)
+{
+	struct cursor chain = cursor_over(sample->chain, 8 * sample->chain_length);
+	while (cursor_left(&chain) && cursor_u64(&chain) != PERF_CONTEXT_USER)
+		continue;
+	cursor_u64(&chain); /* the sampled address */
+	for (uint64_t link = first_fp; link != fp && !chain.failed; cursor_u64(&chain))
+		if (!stack_memory_read(&walker->copy, link, &link))
+			return (struct cursor){0};
+	return chain;
+}
+
+/* STACK_CHAIN_ENDED if the frame pointer leads on from the last step. */
+static enum stack_end end_of_links(struct walker *walker, struct space *space, bool has_called)
+{
+	const struct step *step = vec_last(&walker->steps);
+	const struct rule *rule = rule_find(&walker->rules, step->object, step->offset, has_called);
+	if (rule->kind == RULE_OUTERMOST)
+		return STACK_WHOLE;
+	if (rule->kind != RULE_MISSING)
+		return rule_is_linked(rule, walker->rules.arch) ? STACK_CHAIN_ENDED : STACK_NO_RULE;
+	struct unwinding frame = walker->last_frame;
+	frame.has_called = has_called;
+	struct guess guess = guess_at(walker, space, &frame, *step);
+	if (guess.site->role == SITE_GO_FIRST)
+		return STACK_WHOLE;
+	return guess_is_linked(&guess) ? STACK_CHAIN_ENDED : STACK_NO_RULE;
+}
+
+/* Goes on past the end of the copy with what the kernel read at the same instant, for as long as
+ * each function is known to keep a frame pointer. */
+static enum stack_end follow_links(struct walker *walker, struct space *space, struct cursor links)
+{
+	const struct arch *arch = walker->rules.arch;
+	enum stack_end end = end_of_links(walker, space, walker->last_frame.has_called);
+	while (end == STACK_CHAIN_ENDED && cursor_left(&links) &&
+	       walker->steps.count < MAX_STACK_DEPTH) {
+		struct step step =
+			step_at(space, (cursor_u64(&links) & arch->code_address_bits) - 1);
+		/* The joiner knows what to make of a signal's frame, or a coroutine's first. */
+		enum rule_kind kind =
+			step.object
+				? rule_find(&walker->rules, step.object, step.offset, true)->kind
+				: RULE_PLANTED;
+		if (kind == RULE_SIGNAL || kind == RULE_PLANTED)
+			break;
+		vec_push(&walker->steps, step);
+		walker->linked_depth++;
+		end = end_of_links(walker, space, true);
+	}
+	if (!walker->linked_depth)
+		return STACK_COPY_ENDED;
+	return end == STACK_WHOLE ? end : STACK_CHAIN_ENDED;
+}
+
 static enum stack_end unwind_copy(struct walker *walker, const struct record *record,
 				  struct process *process)
 {
 	const struct sample *sample = &record->sample;
 	const struct arch *arch = walker->rules.arch;
 	struct unwinding *unwinding = &walker->last_frame;
-	*unwinding = (struct unwinding){.arch = arch, .memory = &walker->copy};
+	*unwinding =
+		(struct unwinding){arch, &walker->copy, .pid = walker->is_live ? process->pid : 0};
 	registers_from_sample(&unwinding->registers, arch, record->event->attr.sample_regs_user,
 			      sample->registers);
 	if (!register_is_known(&unwinding->registers, arch->pc) ||
@@ -107,7 +184,13 @@ static enum stack_end unwind_copy(struct walker *walker, const struct record *re
 	}
 	walker->copy = (struct stack_memory){sample->stack, unwinding->registers.value[arch->sp],
 					     sample->stack_size};
-	return walker_unwind(walker, &process->space, unwinding, &walker->steps);
+	uint64_t first_fp = unwinding->registers.value[arch->fp];
+	enum stack_end end = walker_unwind(walker, &process->space, unwinding, &walker->steps);
+	if (end != STACK_COPY_ENDED || !register_is_known(&unwinding->registers, arch->fp))
+		return end;
+	struct cursor links =
+		links_from(walker, sample, first_fp, unwinding->registers.value[arch->fp]);
+	return cursor_left(&links) ? follow_links(walker, &process->space, links) : end;
 }
 
 /* Inside exec, the user registers are still those of a program that no longer exists. */
@@ -127,7 +210,8 @@ void walker_walk(struct walker *walker, const struct record *record, struct thre
 	bool has_stack = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 	bool asked_for_user =
 		attr->sample_type & PERF_SAMPLE_STACK_USER || !attr->exclude_callchain_user;
-	walker->steps.count = walker->kernel_depth = 0;
+	walker->steps.count = walker->kernel_depth = walker->linked_depth = 0;
+	walker->guesser.sites.now = record->time;
 	walker->joined = false;
 	if (!is_the_hosts(record)) {
 		vec_push(&walker->steps, (struct step){record->sample.ip, NULL, record->sample.ip});
@@ -153,7 +237,7 @@ void walker_walk(struct walker *walker, const struct record *record, struct thre
 			walker->end = STACK_NOT_RECORDED;
 	}
 
-	if (walker->cuts_at_unmapped && is_between_programs(walker, thread->process)) {
+	if (walker->is_live && is_between_programs(walker, thread->process)) {
 		walker->steps.count = walker->kernel_depth;
 		walker->end = STACK_WHOLE;
 	}

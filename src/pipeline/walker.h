@@ -13,15 +13,17 @@ struct walker {
 	struct tasks *tasks;
 	struct rule_cache rules;
 	bool callers_adjusted; /* chains hold what `struct step` does, not return addresses */
-	/* drop what a frame-pointer chain holds past its last real address */
-	bool cuts_at_unmapped;
+	bool is_live;	       /* the samples are perch's own, of programs that may still run */
 
 	/* The latest stack, leaf first. It is never empty. */
 	step_list steps;
 	size_t kernel_depth; /* how many of the steps are the kernel's */
 	enum stack_end end;  /* STACK_CHAIN_ENDED for a chain: see is_first_function() */
 	bool joined;
-	struct unwinding last_frame; /* if it ended with its copy, where to go on from */
+
+	/* If the copy ended before the stack did, this is where to go on from. */
+	struct unwinding last_frame;
+	size_t linked_depth; /* how many steps past that frame the kernel's chain supplied */
 
 	struct stack_memory copy;
 	struct guesser guesser;
@@ -31,6 +33,13 @@ struct walker {
 static inline bool stack_may_be_whole(enum stack_end end)
 {
 	return end == STACK_CHAIN_ENDED || end == STACK_NO_RULE;
+}
+
+/* Whether the latest stack has callers that only the thread's memory holds. */
+static inline bool walker_ran_out(const struct walker *walker)
+{
+	return walker->end == STACK_COPY_ENDED ||
+	       (walker->end == STACK_CHAIN_ENDED && walker->linked_depth);
 }
 
 void walker_walk(struct walker *walker, const struct record *record, struct thread *thread);

@@ -1,7 +1,7 @@
 /* What the unwinder must know about a processor. Registers go by their DWARF numbers. */
 #pragma once
 
-#include "base/macros.h"
+#include "unwind/instruction.h"
 
 enum { MAX_REGISTERS = 33 };
 
@@ -22,15 +22,7 @@ enum { CALL_BYTES = 8 };
 enum frame_shape {
 	FRAME_UNKNOWN,
 	FRAME_NONE,   /* the return address is where the call left it */
-	FRAME_PUSHES, /* it is above a few saved registers at most */
 	FRAME_LINKED, /* the frame pointer leads to it */
-};
-
-/* Where a function keeps its return address and its caller's frame pointer, in bytes from the stack
- * pointer. */
-struct frame_layout {
-	bool is_known, has_saved_fp;
-	uint32_t return_address, saved_fp;
 };
 
 struct arch {
@@ -48,8 +40,7 @@ struct arch {
 	/* For code without CFI. `code` runs from a function's start; `at` is the instruction. */
 	struct call (*call_before)(const uint8_t before[CALL_BYTES]);
 	enum frame_shape (*frame_shape)(const uint8_t *code, size_t size, size_t at);
-	struct frame_layout (*frame_layout)(const uint8_t *code, size_t size,
-					    size_t at); /* may be NULL */
+	struct instruction (*decode)(struct cursor *code); /* may be NULL */
 
 	/* The code that a signal handler returns to, and where it finds the saved registers. */
 	const char *sigreturn;

@@ -213,6 +213,21 @@ const struct rule *rule_find(struct rule_cache *cache, struct object *object, ui
 	return rule;
 }
 
+static bool is_saved_at(const struct rule *rule, uint8_t number, int64_t offset)
+{
+	for (size_t i = 0; i < rule->saved_count; i++)
+		if (rule->saved[i].number == number)
+			return !rule->saved[i].expression && rule->saved[i].offset == offset;
+	return false;
+}
+
+bool rule_is_linked(const struct rule *rule, const struct arch *arch)
+{
+	return rule->kind == RULE_STEP && !rule->cfa_expression && rule->cfa_register == arch->fp &&
+	       is_saved_at(rule, arch->fp, -(int64_t)rule->cfa_offset) &&
+	       is_saved_at(rule, rule->return_address, 8 - (int64_t)rule->cfa_offset);
+}
+
 void rule_cache_release(struct rule_cache *cache)
 {
 	vec_for_each (cfi, &cache->tables) {

@@ -47,6 +47,9 @@ struct rule_cache {
 const struct rule *rule_find(struct rule_cache *cache, struct object *object, uint64_t offset,
 			     bool is_caller);
 
+/* Whether the frame pointer points at the caller's, with the return address above it. */
+bool rule_is_linked(const struct rule *rule, const struct arch *arch);
+
 /* The call that returns to `offset`; NO_CALL too if the code cannot be read. */
 struct call call_returning_to(const struct arch *arch, const struct image *image, uint64_t offset);
 

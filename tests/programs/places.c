@@ -115,6 +115,36 @@ FRAME void phases(void)
 	KEEP();
 }
 
+/* The same, but the second caller comes so briefly that a read of the stack seldom meets it. */
+FRAME void wide_for(void (*work)(void), clock_t microseconds)
+{
+	char pad[32 << 10];
+	__asm__ volatile("" : : "r"(pad) : "memory");
+	for (clock_t end = clock() + microseconds; clock() < end;)
+		work();
+}
+
+FRAME void usual_caller(void)
+{
+	wide_for(work_first, 30000);
+	KEEP();
+}
+
+FRAME void rare_caller(void)
+{
+	wide_for(work_second, 300);
+	KEEP();
+}
+
+FRAME void rare(void)
+{
+	for (int i = 0; i < 20; i++) {
+		usual_caller();
+		rare_caller();
+	}
+	KEEP();
+}
+
 FRAME void plugins(void)
 {
 	for (char **path = arguments; *path; path++) {
@@ -204,8 +234,13 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = {{"coroutine", coroutine}, {"noreturn", ends_in_call}, {"edges", edges},
-		     {"phases", phases},       {"plugins", plugins},	   {"jit", jit}};
+	} modes[] = {{"coroutine", coroutine},
+		     {"noreturn", ends_in_call},
+		     {"edges", edges},
+		     {"phases", phases},
+		     {"plugins", plugins},
+		     {"jit", jit},
+		     {"rare", rare}};
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
 		if (!strcmp(argv[1], modes[i].name)) {

@@ -5,16 +5,16 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, need_tool, perch, program, run, staged
+from harness import PROGRAMS, made_once, need_tool, perch, program, run, staged
 from truth import START, assert_true, folded, record, weight
 
 JAVA_FLAGS = ["PreserveFramePointer", "UnlockDiagnosticVMOptions", "DumpPerfMapAtExit"]
 
 
-def record_runtime(*command):
+def record_runtime(*command, rate=999):
     """Removes the files of names afterwards, so that the recording has to hold them."""
     script = 'echo $$ >pid; exec "$@"'
-    result = perch("record", "--", "sh", "-c", script, "sh", *command)
+    result = perch("record", "-F", rate, "--", "sh", "-c", script, "sh", *command)
     Path(f"/tmp/perf-{Path('pid').read_text().strip()}.map").unlink(missing_ok=True)
     for dump in glob.glob("jit-*.dump"):
         os.remove(dump)
@@ -54,14 +54,38 @@ def test_node_without_the_flag():
     assert "--perf-basic-prof" in record_runtime(need_tool("node"), staged("spin.js"), 0.3).stderr
 
 
+def test_node_in_prologues_and_epilogues():
+    flags = ["--perf-basic-prof", "--no-turbo-inlining"]
+    record_runtime(need_tool("node"), *flags, PROGRAMS / "spin.js", 0.4, 1, rate=4000)
+    optimised = r"(JS|Function|LazyCompile):\*"
+    assert_true(folded(), optimised + "inner [^;]*", "_start;.*outer [^;]*;", share=0.95)
+
+
+def java():
+    def build(path):
+        run(need_tool("javac"), "-d", path.parent, PROGRAMS / "Spin.java")
+
+    return [need_tool("java"), "-cp", made_once("Spin.class", "javac", build).parent]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("frame_pointers", ["+", "-"])
+def test_java_in_prologues_and_without_frame_pointers(frame_pointers):
+    flags = [f"-XX:+{flag}" for flag in JAVA_FLAGS] + [f"-XX:{frame_pointers}PreserveFramePointer"]
+    record_runtime(*java(), *flags, "-XX:CompileCommand=dontinline,Spin::*", "Spin", 0.4, 1)
+    # Code that the JVM has freed by the end is not in its map.
+    frame = r"(void Spin.main[^;]*|long Spin.outer[^;]*|Interpreter|perf-[^;]*);"
+    callers = f".*;JavaCalls::call_helper;[^;]*;({frame}){{2}}"
+    assert_true(folded(), r"long Spin.inner\(long\)", callers, share=0.95)
+
+
 @pytest.mark.slow
 def test_java():
-    run(need_tool("javac"), "-d", ".", PROGRAMS / "Spin.java")
     flags = [f"-XX:+{flag}" for flag in JAVA_FLAGS]
-    assert "run java with" not in record_runtime("java", *flags, "Spin", 0.4).stderr
+    assert "run java with" not in record_runtime(*java(), *flags, "Spin", 0.4).stderr
     callers = ".*;JavaMain;.*;JavaCalls::call_helper;.*"
     assert_true(folded(), r"long Spin.(inner|outer)\(long\)", callers, share=0.95)
-    assert " ".join(flags) in record_runtime("java", "Spin", 0.4).stderr
+    assert " ".join(flags) in record_runtime(*java(), "Spin", 0.4).stderr
 
 
 def test_python():

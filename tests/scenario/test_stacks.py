@@ -4,7 +4,7 @@ import platform
 import struct
 
 import pytest
-from harness import PROGRAMS, machine_lacks, need_tool, perch, program, run
+from harness import PROGRAMS, machine_lacks, made_once, need_root, need_tool, perch, program, run
 from truth import START, assert_true, folded, quality, record, weight
 
 NO_CFI = "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"
@@ -83,13 +83,35 @@ def test_places(mode, leaf, callers):
 
 @pytest.mark.parametrize(
     "mode, callers",
-    [("signal", "(.*;)?main;in_signal;" + IN_HANDLER), ("threads", THREAD)],
+    [
+        ("signal", "(.*;)?main;in_signal;" + IN_HANDLER),
+        ("threads", THREAD),
+        ("libc", START + "through_libc;(__)?qsort_r;(trinkle;|sift;)+compare;"),
+    ],
 )
 def test_musl_has_no_cfi_of_its_own(mode, callers):
     if platform.machine() != "x86_64":
         machine_lacks("x86-64, whose prologues perch can read")
     record(program("stacks.c", "-static", compiler="musl-gcc"), mode, 0.15)
     assert_true(folded(), "burn", callers)
+
+
+@pytest.mark.parametrize("build", ["gcc", "clang", "musl-gcc -static -Wl,--build-id"])
+def test_neither_cfi_nor_symbols_nor_frame_pointers(build):
+    if platform.machine() != "x86_64":
+        machine_lacks("x86-64, whose prologues perch can read")
+    compiler, *flags = build.split()
+    original = program("stacks.c", *flags, *NO_CFI.split(), compiler=compiler)
+    run(need_tool("strip"), original, "-o", "stacks")
+    record("./stacks", "libc", 0.15)
+    callers = START + "through_libc;.*;compare;"
+    assert_true(folded("--symfs", original.parent), "burn", callers)
+
+
+def test_clone3_where_its_cfi_has_a_gap():
+    need_root()  # nearly all of the time there is the kernel's
+    perch("record", "-F", 10000, program(), "crowd", 0.01)
+    assert_true(folded(), "kernel_clone", START + ".*pthread_create;.*", share=0.95)
 
 
 def test_a_coroutine_is_whole_at_its_entry():
@@ -119,12 +141,12 @@ def test_the_dynamic_loader():
 
 # A tail takes some 40 ms of reading, which a loaded machine may not give perch in time. What it
 # then cuts is no fault, so these try again; a wrong frame fails at once.
-def record_until_joined(*command, leaf, callers, flags=()):
+def record_until_joined(*command, leaf, callers, flags=(), root="main", share=0.99):
     for _ in range(5):
         record(*command, flags=flags)
         stacks = folded()
-        assert weight(stacks, f"main;.*{leaf}") == weight(stacks, f"^{callers}{leaf}"), stacks
-        if weight(stacks, f"^{callers}{leaf}") >= 0.99 * weight(stacks, leaf) > 0:
+        assert weight(stacks, f"{root};.*{leaf}") == weight(stacks, f"^{callers}{leaf}"), stacks
+        if weight(stacks, f"^{callers}{leaf}") >= share * weight(stacks, leaf) > 0:
             return
     pytest.fail(str(stacks))
 
@@ -149,6 +171,20 @@ def test_callers_that_change_fast_are_right_or_cut():
     assert not weight(stacks, "(far_seventy;huge_frame;near_thirty)"), stacks
     assert not weight(stacks, "(far_thirty;huge_frame;near_seventy)"), stacks
     assert quality()["stack_ends"]["copy_ended"] >= weight(stacks, "^huge_frame")
+
+
+def test_frame_pointers_reach_past_the_copy_however_fast_callers_change():
+    record(program("stacks.c", "-O0"), "huge", 0.2)
+    for turn in ("seventy", "thirty"):
+        callers = f"(.*;)?main;huge;far_{turn};huge_frame;"
+        assert_true(folded(), f"near_{turn}", callers, share=0.95)
+
+
+def test_a_rare_caller_does_not_get_the_usual_ones_tail():
+    record(program("places.c"), "rare", flags=["-F", 3000])
+    stacks = folded()
+    assert weight(stacks, "wide_for;work_second")
+    assert not weight(stacks, "usual_caller;wide_for;work_second"), stacks
 
 
 def test_a_tail_does_not_outlive_its_callers():
@@ -178,13 +214,42 @@ def test_rust():
     assert_true(folded("--no-inline"), "spin::inner", START + ".*;spin::main;spin::outer;")
 
 
+def go_program(name="spin"):
+    def build(path):
+        cgo = {"CGO_ENABLED": "1", "CC": need_tool("gcc")}
+        run(need_tool("go"), "build", "-o", path, PROGRAMS / "spin.go", env=cgo)
+        run(need_tool("strip"), path, "-o", path.with_name("stripped"))
+
+    return made_once("spin", "go", build).with_name(name)
+
+
+def into_c(function):
+    return rf"main._Cfunc_{function}(.abi0)?;runtime.cgocall;runtime.asmcgocall(.abi0)?;[^;]*;"
+
+
 @pytest.mark.slow
-def test_go_with_cgo():
-    cgo = {"CGO_ENABLED": "1", "CC": need_tool("gcc")}
-    run(need_tool("go"), "build", "-o", "spin", PROGRAMS / "spin.go", env=cgo)
-    run(need_tool("strip"), "spin", "-o", "stripped")
-    callers = r"runtime.goexit(.abi0)?;runtime.main;main.main;main.outer;"
-    for binary in ("./stripped", "./spin"):
-        record(binary, 0.3)
-        assert_true(folded(), "main.inner", callers, share=0.95)
-    assert_true(folded(), "burn_in_c", "(.*;)?runtime.asmcgocall.abi0;_cgo_[^;]*;")
+@pytest.mark.xdist_group("go")
+class TestGo:
+    OUTER = r"runtime.goexit(.abi0)?;runtime.main;main.main;main.outer;"
+
+    def test_stripped(self):
+        record(go_program("stripped"), 0.2)
+        assert_true(folded(), "main.inner", self.OUTER, share=0.95)
+        assert_true(folded(), r"runtime.asmcgocall;[^;]*;[^;]*", self.OUTER + ".*;", share=0.95)
+
+    def test_c_that_keeps_the_frame_pointer(self):
+        record(go_program(), 0.2)
+        assert_true(folded(), "main.inner", self.OUTER, share=0.95)
+        assert_true(folded(), "burn_in_c", self.OUTER + into_c("burn_in_c"), share=0.95)
+
+    def test_c_that_does_not(self):
+        turns = (f"main.{it};{into_c(f'near_{it}')}near_{it}" for it in ("first", "second"))
+        callers = f"{self.OUTER}({'|'.join(turns)});unlinked;"
+        options = dict(leaf="burn_in_c", callers=callers, root="main.main", share=0.95)
+        record_until_joined(go_program(), 0.6, "apart", **options)
+
+    def test_two_callers_of_one_function_are_right_or_cut(self):
+        record(go_program(), 0.3, "shared")
+        stacks = folded()
+        assert weight(stacks, "either;near_(first|second)") > 50
+        assert not weight(stacks, "(main.first;.*;near_second|main.second;.*;near_first)"), stacks

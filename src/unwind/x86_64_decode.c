@@ -1,0 +1,205 @@
+#include "unwind/instruction.h"
+
+/* What follows each opcode, in rows of 16:
+ *	.  nothing		m  an operand (ModRM)	t  an operand, and a number if it is a test
+ *	b  8 bits		B  an operand and b	w  16 bits
+ *	z  16 or 32 bits	Z  an operand and z	d  32 bits
+ *	v  16, 32 or 64 bits	a  64 bits		x  not followed
+ *	p  it is a prefix	r  it is REX		V  it is VEX or EVEX */
+static const char forms[2][16][16 + 1] = {
+	{"mmmmbzxxmmmmbzxx", "mmmmbzxxmmmmbzxx", "mmmmbzpxmmmmbzpx", "mmmmbzpxmmmmbzpx",
+	 "rrrrrrrrrrrrrrrr", "................", "xxVmppppzZbB....", "bbbbbbbbbbbbbbbb",
+	 "BZxBmmmmmmmmmmmm", "..........x.....", "aaaa....bz......", "bbbbbbbbvvvvvvvv",
+	 "BBw.VVBZx.xxxbxx", "mmmmxxx.mmmmmmmm", "bbbbbbbbddxb....", "pxppx.tt......mm"},
+	{"mmmmx.xxxxxxxm.B", "mmmmmmmmmmmmmmmm", "mmmmxxxxmmmmmmmm", "....xxx.xxxxxxxx",
+	 "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "BBBBmmm.mmmmmmmm",
+	 "dddddddddddddddd", "mmmmmmmmmmmmmmmm", "xx.mBmxxxxxmBmmm", "mmmmmmmmmxBmmmmm",
+	 "mmBmBBBm........", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmx"},
+};
+
+enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
+enum { RSP = 4, RBP = 5, NO_REGISTER = 16 };
+enum { MAP_PLAIN, MAP_0F, MAP_0F38, MAP_0F3A };
+
+struct fields {
+	uint8_t rex, map, opcode;
+	bool is_narrow; /* 16 bits */
+	bool is_memory; /* the operand is at `base` + `displacement`; otherwise it is `base` */
+	uint8_t reg, base;
+	int32_t displacement, number;
+};
+
+static char form_of(const struct fields *fields)
+{
+	if (fields->map > MAP_0F)
+		return fields->map == MAP_0F3A ? 'B' : 'm';
+	return forms[fields->map][fields->opcode >> 4][fields->opcode & 15];
+}
+
+static void take_opcode(struct cursor *code, struct fields *fields)
+{
+	for (fields->opcode = cursor_u8(code); !code->failed && strchr("pr", form_of(fields));
+	     fields->opcode = cursor_u8(code)) {
+		fields->rex = form_of(fields) == 'r' ? fields->opcode : 0;
+		fields->is_narrow |= fields->opcode == 0x66;
+	}
+	if (form_of(fields) == 'V') {
+		uint8_t prefix = fields->opcode, first = cursor_u8(code);
+		cursor_take(code, prefix == 0x62 ? 2 : prefix == 0xc4);
+		fields->map = MAX(prefix == 0xc5 ? 0 : first & 7, MAP_0F);
+		fields->opcode = cursor_u8(code);
+	} else if (fields->opcode == 0x0f) {
+		uint8_t next = cursor_u8(code);
+		fields->map = next == 0x38 ? MAP_0F38 : next == 0x3a ? MAP_0F3A : MAP_0F;
+		fields->opcode = fields->map == MAP_0F ? next : cursor_u8(code);
+	}
+}
+
+static int32_t take_signed(struct cursor *code, size_t size)
+{
+	if (size == 1)
+		return (cursor_u8(code) ^ 0x80) - 0x80;
+	if (size == 4)
+		return (int32_t)cursor_u32(code);
+	cursor_take(code, size);
+	return 0;
+}
+
+static void take_operand(struct cursor *code, struct fields *fields)
+{
+	uint8_t modrm = cursor_u8(code), mode = modrm >> 6, base = modrm & 7;
+	bool has_index = false;
+	fields->is_memory = mode != 3;
+	if (fields->is_memory && base == RSP) {
+		uint8_t sib = cursor_u8(code);
+		has_index = (sib >> 3 & 7) != RSP || fields->rex & REX_X;
+		base = sib & 7;
+	}
+	bool is_absolute = mode == 0 && base == RBP;
+	fields->reg = (modrm >> 3 & 7) | (fields->rex & REX_R ? 8 : 0);
+	fields->base = has_index || is_absolute ? NO_REGISTER : base | (fields->rex & REX_B) << 3;
+	fields->displacement = take_signed(code, mode == 2 || is_absolute ? 4 : mode == 1);
+}
+
+static size_t number_size(const struct fields *fields)
+{
+	size_t word = fields->is_narrow && !(fields->rex & REX_W) ? 2 : 4;
+	switch (form_of(fields)) {
+	case 'b':
+	case 'B':
+		return 1;
+	case 'w':
+		return 2;
+	case 'd':
+		return 4;
+	case 'a':
+		return 8;
+	case 'z':
+	case 'Z':
+		return word;
+	case 'v':
+		return fields->rex & REX_W ? 8 : word;
+	case 't':
+		return (fields->reg & 7) > 1 ? 0 : fields->opcode & 1 ? word : 1;
+	default:
+		return 0;
+	}
+}
+
+static enum pointer pointer_in(unsigned number)
+{
+	return number == RSP ? POINTER_SP : number == RBP ? POINTER_FP : POINTER_OTHER;
+}
+
+static struct instruction clobber(enum pointer pointer)
+{
+	return (struct instruction){EFFECT_ASSIGN, pointer, POINTER_OTHER};
+}
+
+/* Of the instructions that move data, those that compilers and runtimes use on the two pointers. */
+static struct instruction interpret_move(const struct fields *f)
+{
+	enum { ADD = 0, SUB = 5, CMP = 7 };
+	enum pointer reg = pointer_in(f->reg), base = pointer_in(f->base);
+	enum pointer operand = f->is_memory ? POINTER_OTHER : base;
+	bool is_wide = f->rex & REX_W;
+	unsigned operation = f->reg & 7;
+	switch (f->opcode) {
+	case 0x81:
+	case 0x83:
+		if (is_wide && (operation == ADD || operation == SUB))
+			return (struct instruction){
+				EFFECT_ASSIGN, operand, operand,
+				(int32_t)(operation == ADD ? f->number : -(int64_t)f->number)};
+		return clobber(operation == CMP ? POINTER_OTHER : operand);
+	case 0x89:
+		return is_wide ? (struct instruction){f->is_memory ? EFFECT_STORE : EFFECT_ASSIGN,
+						      base, reg, f->displacement}
+			       : clobber(operand);
+	case 0x8b:
+	case 0x8d:
+		if (is_wide)
+			return (struct instruction){
+				f->is_memory && f->opcode == 0x8b ? EFFECT_LOAD : EFFECT_ASSIGN,
+				reg, base, f->displacement};
+		return clobber(reg);
+	default: /* arithmetic, short of cmp */
+		if (f->opcode < 0x38 && (f->opcode & 5) == 1)
+			return clobber(f->opcode & 2 ? reg : operand);
+		return (struct instruction){EFFECT_NONE};
+	}
+}
+
+static struct instruction interpret(const struct fields *f)
+{
+	static const enum effect group_ff[8] = {[2] = EFFECT_CALL,
+						[3] = EFFECT_STOP,
+						[4] = EFFECT_JUMP_INDIRECT,
+						[5] = EFFECT_STOP,
+						[6] = EFFECT_PUSH};
+	enum pointer named = pointer_in((f->opcode & 7U) | (f->rex & REX_B) << 3);
+	if (f->map != MAP_PLAIN)
+		return (struct instruction){form_of(f) == 'd' ? EFFECT_BRANCH : EFFECT_NONE,
+					    .amount = f->number};
+	switch (f->opcode) {
+	case 0x50 ... 0x57:
+		return (struct instruction){EFFECT_PUSH, .from = named};
+	case 0x58 ... 0x5f:
+		return (struct instruction){EFFECT_POP, .to = named};
+	case 0x68:
+	case 0x6a:
+	case 0x9c:
+		return (struct instruction){EFFECT_PUSH};
+	case 0x8f:
+	case 0x9d:
+		return (struct instruction){EFFECT_POP};
+	case 0x70 ... 0x7f:
+	case 0xe0 ... 0xe3:
+		return (struct instruction){EFFECT_BRANCH, .amount = f->number};
+	case 0xe9:
+	case 0xeb:
+		return (struct instruction){EFFECT_JUMP, .amount = f->number};
+	case 0xe8:
+		return (struct instruction){EFFECT_CALL};
+	case 0xc2:
+	case 0xc3:
+		return (struct instruction){EFFECT_RETURN};
+	case 0xc9:
+		return (struct instruction){EFFECT_LEAVE};
+	case 0xff:
+		return (struct instruction){group_ff[f->reg & 7]};
+	default:
+		return interpret_move(f);
+	}
+}
+
+struct instruction x86_64_decode(struct cursor *code)
+{
+	struct fields fields = {0};
+	take_opcode(code, &fields);
+	if (strchr("mBZt", form_of(&fields)))
+		take_operand(code, &fields);
+	fields.number = take_signed(code, number_size(&fields));
+	return code->failed || form_of(&fields) == 'x' ? (struct instruction){EFFECT_STOP}
+						       : interpret(&fields);
+}
