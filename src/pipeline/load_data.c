@@ -234,7 +234,8 @@ bool load_data(struct profile *profile, const struct load_options *options, stru
 	builder_take_waits(&loading.builder, UINT64_MAX);
 	if ((options->view == VIEW_OFF_CPU || options->view == VIEW_WALL) &&
 	    !loading.builder.has_waits)
-		return fail(err, "it has no off-CPU time") || advise(err, "record with --off-cpu");
+		return fail(err, "it has no off-CPU time") ||
+		       advise(err, "that takes record --off-cpu, and a thread that waits");
 	builder_sync_events(&loading.builder);
 	describe(profile, &loading);
 	warn(&loading);
