@@ -54,7 +54,7 @@ static bool choose_event(struct subject *subject, const struct conversion *conve
 		     filter_is_set(&conversion->input.filter) ? "passes the filter"
 							      : "was recorded");
 	else if (others.size && !conversion->event && !conversion->format->tells_all)
-		note(notes, "info", "this is %s alone; --event also takes %s", event->name,
+		note(notes, "note", "this is %s alone; --event also takes %s", event->name,
 		     buffer_text(&others));
 	return true;
 }

@@ -35,7 +35,7 @@ bool view_in_browser(struct conversion conversion, FILE *stream, struct error *e
 
 	struct error why;
 	if (!web_browser_open(page, &why))
-		note(conversion.input.notes, "info",
+		note(conversion.input.notes, "note",
 		     "no browser was opened (%s); the page works on any machine", why.cause);
 	return true;
 }
