@@ -1,0 +1,49 @@
+"""Keeps docs/from-perf.md true to perch's flags, and to the real perf's."""
+
+import re
+
+import pytest
+from harness import ROOT, machine_lacks, perch, perf
+
+PAGE = (ROOT / "docs/from-perf.md").read_text()
+SECTIONS = dict(re.findall(r"^### (\w+)\n(.*?)(?=^#|\Z)", PAGE, re.M | re.S))
+
+
+def listed(command):
+    """The flags that the page says perch takes, and those that it says are missing."""
+    taken, missing = [], []
+    for paragraph in SECTIONS[command].strip().split("\n\n"):
+        if paragraph.startswith("|"):
+            paragraph = " ".join(row.split("|")[1] for row in paragraph.splitlines())
+        flags = " ".join(re.findall(r"`(-[^`]*)`", paragraph)).split()
+        (missing if paragraph.startswith("Missing") else taken).extend(flags)
+    return taken, missing
+
+
+def is_taken(command, flag):
+    complaint = perch(command, flag, "--help", "--help", status=None).stderr
+    return not re.search("there is no flag|perch does not have this flag", complaint)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", SECTIONS)
+def test_perch_takes_just_the_flags_that_the_page_says(command):
+    taken, missing = listed(command)
+    assert [flag for flag in taken + missing if is_taken(command, flag)] == taken
+
+
+@pytest.mark.parametrize("command", SECTIONS)
+def test_the_page_has_each_of_perfs_flags_once(command):
+    version = re.search(r"flags of perf (\d+\.\d+)", PAGE)[1]
+    if f" {version}." not in perf("--version").stdout:
+        machine_lacks(f"perf {version}")
+    result = perf(command, "-h", status=None)
+    lines = re.findall(r"^    (-\w)?(?:, |    )?(--[\w-]+)?", result.stdout + result.stderr, re.M)
+    taken, missing = listed(command)
+    assert sorted(taken + missing) == sorted(flag for line in lines for flag in line if flag)
+
+
+def test_the_page_has_every_command_that_both_have():
+    ours = set(re.findall(r"^  (\w+)  ", perch("--help").stdout, re.M))
+    theirs = set(perf("--list-cmds").stdout.split()) - {"check"}  # a later perf's, and unrelated
+    assert set(SECTIONS) == ours & theirs
