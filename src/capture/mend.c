@@ -1,19 +1,15 @@
 #include "capture/mend.h"
 
-#include <linux/major.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 
-#include "base/memory.h"
 #include "base/scope.h"
 #include "base/units.h"
+#include "capture/transfer.h"
 
 /* The kernel's own codes for a call that it is about to restart. */
 enum { ERESTARTSYS = 512, ERESTART_RESTARTBLOCK = 516 };
-enum { MAX_TRANSFER = 0x7ffff000 }; /* one call moves no more than this anyway */
 
 static uint64_t timespec_at(int tid, uint64_t address)
 {
@@ -77,41 +73,9 @@ static uint64_t timeout_of(const struct system_call *call, int pid, int tid, int
 	}
 }
 
-static bool is_endless_device(int tid, uint64_t fd)
+static void make(struct mend *mend, struct stopped *stopped, const struct system_call *call)
 {
-	SCOPED(heap) char *path = text_format("/proc/%d/fd/%d", tid, (int)fd);
-	struct stat status;
-	return stat(path, &status) == 0 && S_ISCHR(status.st_mode) &&
-	       major(status.st_rdev) == MEM_MAJOR && minor(status.st_rdev) <= 9;
-}
-
-/* Which argument is the buffer; its length is the next. */
-static size_t buffer_argument(const struct system_call *call)
-{
-	return call->number != SYS_getrandom;
-}
-
-/* Whether the call moved only some of its bytes, and is of a kind that would have moved
- * them all. */
-static bool was_cut_short(const struct system_call *call, int tid)
-{
-	if (call->result <= 0 ||
-	    (uint64_t)call->result >= MIN(call->arguments[buffer_argument(call) + 1], MAX_TRANSFER))
-		return false;
-	return call->number == SYS_write || call->number == SYS_sendto ||
-	       call->number == SYS_getrandom ||
-	       (call->number == SYS_recvfrom &&
-		(call->arguments[3] & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL) ||
-	       (call->number == SYS_read && is_endless_device(tid, call->arguments[0]));
-}
-
-static void make_again(struct mend *mend, struct stopped *stopped)
-{
-	struct system_call rest = mend->call;
-	uint64_t done = (uint64_t)MAX(rest.result, 0);
-	rest.arguments[buffer_argument(&rest)] += done;
-	rest.arguments[buffer_argument(&rest) + 1] -= done;
-	stopped_rewind(stopped, &rest);
+	stopped_rewind(stopped, call);
 	mend->state = MEND_REWOUND;
 }
 
@@ -122,14 +86,16 @@ void mend_hidden_stop(struct mend *mend, struct stopped *stopped, int pid, uint6
 	if (mend->state != MEND_NONE || stopped->sp == mend->rightful_sp ||
 	    (result != -EINTR && result <= 0) || !stopped_in_call(stopped, &call))
 		return;
+	struct system_call next = call;
 	/* close() has let go of its descriptor, whatever it returns. */
-	if (result == -EINTR ? call.number == SYS_close : !was_cut_short(&call, stopped->tid))
+	if (result == -EINTR ? call.number == SYS_close
+			     : !transfer_rest(&call, stopped->tid, &next))
 		return;
 
 	*mend = (struct mend){.call = call};
 	uint64_t timeout = timeout_of(&call, pid, stopped->tid, &mend->timeout_result);
 	mend->deadline = timeout ? began + timeout : 0;
-	make_again(mend, stopped);
+	make(mend, stopped, &next);
 }
 
 void mend_real_signal(struct mend *mend, struct stopped *stopped)
@@ -165,9 +131,11 @@ void mend_call_stop(struct mend *mend, struct stopped *stopped, bool giving_up)
 		call->result = interrupted && timed_out ? mend->timeout_result : result;
 
 	/* If a real signal is the cause, its stop comes next and undoes this. */
-	bool is_unfinished = interrupted || (result > 0 && was_cut_short(call, stopped->tid));
+	struct system_call next = *call;
+	bool has_more = is_transfer && transfer_rest(call, stopped->tid, &next);
+	bool is_unfinished = is_transfer ? has_more && (interrupted || result > 0) : interrupted;
 	if (is_unfinished && !timed_out && !(giving_up && call->result > 0)) {
-		make_again(mend, stopped);
+		make(mend, stopped, &next);
 		return;
 	}
 	stopped_return(stopped, call, false);

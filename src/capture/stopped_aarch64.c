@@ -65,9 +65,9 @@ static void write_back(struct stopped *stopped, const struct system_call *call, 
 		       int move)
 {
 	struct user_regs_struct *r = &stopped->registers;
+	memcpy(r->regs, call->arguments, sizeof call->arguments);
 	r->regs[0] = x0;
-	r->regs[1] = call->arguments[1];
-	r->regs[2] = call->arguments[2];
+	r->regs[CALL_NUMBER] = call->number;
 	stopped->pc = r->pc += (unsigned long long)move;
 	ptrace(PTRACE_SETREGSET, stopped->tid, NT_PRSTATUS, &(struct iovec){r, sizeof *r});
 }

@@ -46,9 +46,12 @@ static void write_back(struct stopped *stopped, const struct system_call *call, 
 {
 	struct user_regs_struct *r = &stopped->registers;
 	r->rax = rax;
+	r->rdi = call->arguments[0];
 	r->rsi = call->arguments[1];
 	r->rdx = call->arguments[2];
-	r->rdi = call->arguments[0];
+	r->r10 = call->arguments[3];
+	r->r8 = call->arguments[4];
+	r->r9 = call->arguments[5];
 	stopped->pc = r->rip += (unsigned long long)move;
 	ptrace(PTRACE_SETREGS, stopped->tid, 0, r);
 }

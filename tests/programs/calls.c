@@ -12,6 +12,7 @@
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -119,6 +120,16 @@ static void handled(void)
 	stop_pestering(pest);
 }
 
+/* In each of the three ways in turn; one of the parts is empty. */
+static ssize_t send_all(int fd, unsigned char *bytes, size_t size, int round)
+{
+	struct iovec parts[] = {{bytes, size / 4}, {bytes, 0}, {bytes + size / 4, size - size / 4}};
+	if (round % 3 == 0)
+		return write(fd, bytes, size);
+	return round % 3 == 1 ? writev(fd, parts, 3)
+			      : sendmsg(fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 3}, 0);
+}
+
 static void transfers(void)
 {
 	enum { SIZE = 16 << 20, ROUNDS = 6 };
@@ -135,7 +146,7 @@ static void transfers(void)
 			bytes[i] = (unsigned char)(i + round);
 		}
 		if (reader)
-			CHECK(write(ends[1], bytes, SIZE) == SIZE);
+			CHECK(send_all(ends[1], bytes, SIZE, round) == SIZE);
 	}
 	if (reader)
 		CHECK(waitpid(reader, &status, 0) == reader && status == 0);
