@@ -97,28 +97,30 @@ static void put_preamble(struct buffer *out)
 
 void tracepoint_describe(struct buffer *out, const struct event_list *events)
 {
+	/* An event's name may have been chosen by the user, so go by its id. */
+	SCOPED(map) struct map wanted = {0};
+	vec_for_each (event, &events->all)
+		if (event->attr.type == PERF_TYPE_TRACEPOINT)
+			map_slot(&wanted, event->attr.config, 0)->number = true;
+	SCOPED(text_list) text_list all = {0};
+	struct error ignored;
+	if (wanted.count)
+		tracepoint_find("*:*", &all, &ignored);
+
 	SCOPED(buffer) struct buffer systems = {0};
 	SCOPED(buffer) struct buffer format = {0};
-	SCOPED(text_list) text_list all = {0};
 	uint32_t count = 0;
-	vec_for_each (event, &events->all) {
-		struct error ignored;
-		if (event->attr.type == PERF_TYPE_TRACEPOINT && !all.count)
-			tracepoint_find("*:*", &all, &ignored);
-		vec_for_each (name, &all) {
-			/* An event's name may have been chosen by the user, so go by its id. */
-			uint64_t id;
-			if (event->attr.type != PERF_TYPE_TRACEPOINT ||
-			    !tracepoint_id(*name, &id, &ignored) || id != event->attr.config ||
-			    !read_file_of(&format, *name, "format"))
-				continue;
-			buffer_put(&systems, *name, (size_t)system_length(*name));
-			buffer_put_char(&systems, '\0');
-			buffer_put_u32(&systems, 1);
-			put_sized(&systems, &format);
-			count++;
-			break;
-		}
+	for (size_t i = 0; i < all.count && count < wanted.count; i++) {
+		const char *name = all.items[i];
+		uint64_t id;
+		if (!tracepoint_id(name, &id, &ignored) || !map_get(&wanted, id, 0).number ||
+		    !read_file_of(&format, name, "format"))
+			continue;
+		buffer_put(&systems, name, (size_t)system_length(name));
+		buffer_put_char(&systems, '\0');
+		buffer_put_u32(&systems, 1);
+		put_sized(&systems, &format);
+		count++;
 	}
 	if (!count)
 		return;

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/facts.h"
 #include "pipeline/probe.h"
+#include "profile/trust.h"
 
 /* Long enough for a dead counter to be found out, and for its stand-in to sample. */
 #define SPIN_TIME (30 * MILLISECOND)
@@ -24,8 +25,8 @@ static const struct flag flags[] = {
 	{0, "require", "NAMES", "return 1 unless these events and modes work", add_texts,
 	 offsetof(struct settings, required)},
 	{0, "json", NULL, "print JSON", set_true, offsetof(struct settings, json)},
-	{0, "spin", NULL, NULL, set_true,
-	 offsetof(struct settings, spin)}, /* be the tiny program */
+	/* perch is its own tiny program. */
+	{0, "spin", NULL, NULL, set_true, offsetof(struct settings, spin)},
 	{0},
 };
 
@@ -109,13 +110,8 @@ static void put_plain_recording(struct json *json, const struct record_result *p
 	json_string(json, "call_graph", call_graph_name(plain->call_graph));
 	json_string(json, "sampler", plain->sampler);
 	json_open_array(json, "fallbacks");
-	vec_for_each (step, &plain->steps) {
-		json_open_object(json, NULL);
-		json_string(json, "step", step->key);
-		json_string(json, "errno", step->number ? errno_name(step->number) : NULL);
-		json_string(json, "text", step->text);
-		json_close_object(json);
-	}
+	vec_for_each (step, &plain->steps)
+		fallback_put_json(json, fallback_of(step));
 	json_close_array(json);
 	json_close_object(json);
 }

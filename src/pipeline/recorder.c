@@ -65,10 +65,7 @@ static void tell_new_steps(struct recorder *recorder, struct buffer *parcel)
 		const struct step_down *step = &steps->items[recorder->steps_told];
 		note(recorder->options->notes, text_is(step->key, "rate") ? "warning" : "note",
 		     "%s", step->text);
-		stored_put_fallback(
-			parcel,
-			(struct fallback){step->key, step->number ? errno_name(step->number) : NULL,
-					  step->text});
+		stored_put_fallback(parcel, fallback_of(step));
 	}
 }
 

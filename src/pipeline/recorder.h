@@ -57,5 +57,12 @@ struct record_result {
  * a program that had started has still been waited for. Release the result either way. */
 bool record(struct record_options *options, struct record_result *result, struct error *err);
 
+/* It points into `step`. */
+static inline struct fallback fallback_of(const struct step_down *step)
+{
+	return (struct fallback){step->key, step->number ? errno_name(step->number) : NULL,
+				 step->text};
+}
+
 void record_result_release(struct record_result *result);
 void record_options_release(struct record_options *options);

@@ -195,16 +195,20 @@ static void put_stacks(struct json *json, const struct quality *quality)
 	json_real(json, "mean_depth", share_of(quality->frames, quality->samples));
 }
 
+void fallback_put_json(struct json *json, struct fallback fallback)
+{
+	json_open_object(json, NULL);
+	json_string(json, "step", fallback.step);
+	json_string(json, "errno", fallback.errno_name);
+	json_string(json, "text", fallback.text);
+	json_close_object(json);
+}
+
 static void put_fallbacks(struct json *json, const struct provenance *provenance)
 {
 	json_open_array(json, "fallbacks");
-	vec_for_each (fallback, &provenance->fallbacks) {
-		json_open_object(json, NULL);
-		json_string(json, "step", fallback->step);
-		json_string(json, "errno", fallback->errno_name);
-		json_string(json, "text", fallback->text);
-		json_close_object(json);
-	}
+	vec_for_each (fallback, &provenance->fallbacks)
+		fallback_put_json(json, *fallback);
 	json_close_array(json);
 }
 

@@ -23,3 +23,6 @@ void trust_lines_release(trust_lines *lines);
  *	joined_share, stack_ends{REASON: samples}, unknown_share, unknown_object, mean_depth,
  *	sampler, call_graph, fallbacks[step, errno, text], cut_short, command, host, kernel, arch */
 void trust_json(struct json *json, const struct profile *profile);
+
+/* One element of the array "fallbacks". */
+void fallback_put_json(struct json *json, struct fallback fallback);
