@@ -1,5 +1,6 @@
 #include "capture/tracing.h"
 
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -197,7 +198,7 @@ static void end_overdue_waits(struct tracing *tracing, uint64_t now)
 	}
 }
 
-/* Returns whether it asked any thread to stop. */
+/* Returns whether it asked a thread on another CPU to stop. One on ours waits for us to sleep. */
 static bool tick(struct tracing *tracing, uint64_t now)
 {
 	uint64_t turns = tracing->tracees.count / LOOKS_PER_TICK + 1, turn = tracing->tick_count++;
@@ -211,7 +212,7 @@ static bool tick(struct tracing *tracing, uint64_t now)
 		if (!is_sampling(tracing))
 			tracee->sampled_time = tracee->cpu_time;
 		else if (is_running)
-			any |= interrupt(tracee);
+			any |= interrupt(tracee) && tracee->cpu != sched_getcpu();
 	}
 	return any;
 }
