@@ -1,36 +1,71 @@
-"""How much sampling at 999 Hz slows a fixed amount of work, and how long `doctor` takes."""
+"""How much sampling at 999 Hz slows a fixed amount of work, and how long `doctor` takes.
 
-from collections.abc import Callable, Iterator
+A machine's speed drifts by more than that within a second. So one copy of the program runs under
+each profiler, and they take turns of about 10 ms with a copy that runs alone.
+"""
+
+import random
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
 
 from bench.rows import Row, seconds, share
 from bench.running import PERCH, PERCH_RECORD, PERF_RECORD, ROOT, Bench, Trial, Word
+
+TURNS = 100  # in each repeat
+WARM_UP_TURNS = 20
+ALONE: list[Word] = []
+
+
+def take_turn(process: "subprocess.Popen[bytes]") -> float:
+    assert process.stdin and process.stdout
+    process.stdin.write(b".")
+    process.stdin.flush()
+    return float(process.stdout.readline())
+
+
+def slowdowns(trial: Trial, stacks: Path, *profilers: list[Word]) -> list[float]:
+    """For each profiler, the median of its turns against the lone copy's of the same round."""
+    with ExitStack() as running:
+        copies = []
+        for number, profiler in enumerate([ALONE, *profilers]):
+            (folder := trial.folder / str(number)).mkdir()
+            process = subprocess.Popen(
+                [*profiler, stacks, "turns"],
+                cwd=folder,
+                env=trial.environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
+            copies.append(running.enter_context(process))
+        rounds = []
+        for _ in range(WARM_UP_TURNS + TURNS):
+            times = {copy: take_turn(copy) for copy in random.sample(copies, len(copies))}
+            rounds.append([times[copy] / times[copies[0]] - 1 for copy in copies[1:]])
+    return [median(own) for own in zip(*rounds[WARM_UP_TURNS:])]
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     stacks = bench.build("stacks.c")
     deny = bench.build(str(ROOT / "tests/rigs/deny.c"))
+    perch: list[Word] = [*PERCH_RECORD, "-q"]
+    perf: list[Word] = [*PERF_RECORD, "-q", "--no-bpf-event", "--no-buildid"]
+    bare_timer: list[Word] = [*perch, "--call-graph=none"]
 
-    def timed_under(*profiler: Word) -> Callable[[Trial], float]:
-        """The program's own time, without the profiler's start and finish."""
-        script = 'start=$EPOCHREALTIME; "$0" fixed; echo $start $EPOCHREALTIME'
-
-        def run(trial: Trial) -> float:
-            start, end = trial.run(*profiler, "bash", "-c", script, stacks).output.split()
-            return float(end) - float(start)
-
-        return run
-
-    alone, *profiled = bench.interleave(
-        9,
-        timed_under(),
-        timed_under(*PERCH_RECORD),
-        timed_under(deny, "EPERM", "--", *PERCH_RECORD),
-        timed_under(*PERF_RECORD, "--no-bpf-event"),
+    # The ptrace sampler keeps looking at a sleeping program, and so would disturb the others.
+    together, apart = bench.interleave(
+        5,
+        lambda trial: slowdowns(trial, stacks, perch, perf, bare_timer, ALONE),
+        lambda trial: slowdowns(trial, stacks, [deny, "EPERM", "--", *perch]),
     )
-    ours, traced, perfs = ([a / b - 1 for a, b in zip(times, alone)] for times in profiled)
+    (ours, perfs, floor, noise), (traced,) = zip(*together), zip(*apart)
     yield Row("Slowdown of `stacks fixed`", share, ours, at_most=0.01)
-    yield Row("The same under perf", share, perfs)
-    yield Row("The same with the ptrace sampler", share, traced, at_most=0.05)
+    yield Row("The same beside perf", share, ours, perfs, times_better=1)
+    yield Row("The timer's interrupt alone, without stacks", share, floor)
+    yield Row("No profiler at all, which shows the noise", share, noise)
+    yield Row("With the ptrace sampler", share, traced, at_most=0.05)
 
     (doctor,) = bench.interleave(9, lambda trial: trial.run(PERCH, "doctor").seconds)
     yield Row("`doctor`", seconds, doctor, at_most=1)

@@ -1,0 +1,58 @@
+"""Two interpreters at once with DWARF stacks, at 10,000 Hz and at the kernel's maximum rate."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bench.rows import Row, count, share
+from bench.running import PERCH, PERCH_RECORD, PERF_RECORD, Bench, Trial, Word
+
+SHORTER = 0.4  # than other workloads: perf writes up to a gigabyte a second
+
+
+def dropped_from_rings(trial: Trial) -> int:
+    """A full ring's losses come with its next sample. The kernel's other losses are only totals."""
+    events = trial.run("perf", "script", "--show-lost-events", "-G", "-F", "time,period").output
+    last_sample = max(match.end() for match in re.finditer(rb": +\d+ *$", events, re.M))
+    return sum(map(int, re.findall(rb"PERF_RECORD_LOST lost (\d+)", events[:last_sample])))
+
+
+def record_two(bench: Bench, trial: Trial, recorder: list[Word]) -> dict[str, float]:
+    *interpreter, _ = bench.interpreter
+    twice = "sh", "-c", '"$@" & "$@"; wait', "sh"
+    trial.run(*recorder, "--", *twice, *interpreter, str(SHORTER * bench.seconds))
+    found = json.loads(trial.run(PERCH, "check", "--json", check=False).output)
+    due = found["samples"] + found["lost"]
+    return {
+        "samples": found["samples"],
+        "lost": found["lost"],
+        "lost share": found["lost"] / due,
+        "dropped share": dropped_from_rings(trial) / due,
+        "whole": found["complete_share"],
+    }
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    def row(name: str, key: str, **rest: Any) -> Row:
+        ours, perfs = ([result[key] for result in own] for own in results)
+        return Row(name, ours=ours, peers=perfs, **rest)
+
+    for rate in "10000", "max":
+        results = bench.interleave(
+            3,
+            lambda trial: record_two(bench, trial, [*PERCH_RECORD, "-F", rate]),
+            lambda trial: record_two(bench, trial, [*PERF_RECORD, "--no-buildid", "-F", rate]),
+        )
+        if rate == "max":
+            yield row("Lost at `-F max`", "lost share", show=share, at_most=0.05)
+        else:
+            yield row("Samples lost at 10,000 Hz", "lost", show=count, at_most=0)
+        yield row("Dropped because a ring was full", "dropped share", show=share)
+        yield row("Samples kept", "samples", show=count)
+        yield row("Whole stacks among them", "whole", show=share, at_least=0.99)
+
+    like_perf: list[Word] = [*PERCH_RECORD, "-F", "max", "--call-graph", "dwarf,8192"]
+    results = [*bench.interleave(3, lambda trial: record_two(bench, trial, like_perf)), results[1]]
+    yield row("Lost at `-F max` with perf's 8 KB copies", "lost share", show=share)
+    yield row("Whole stacks then", "whole", show=share)
