@@ -77,7 +77,8 @@ static void take_operand(struct cursor *code, struct fields *fields)
 	}
 	bool is_absolute = mode == 0 && base == RBP;
 	fields->reg = (modrm >> 3 & 7) | (fields->rex & REX_R ? 8 : 0);
-	fields->base = has_index || is_absolute ? NO_REGISTER : base | (fields->rex & REX_B) << 3;
+	fields->base = (uint8_t)(has_index || is_absolute ? NO_REGISTER
+							  : base | (fields->rex & REX_B) << 3);
 	fields->displacement = take_signed(code, mode == 2 || is_absolute ? 4 : mode == 1);
 }
 
