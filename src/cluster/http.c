@@ -1,6 +1,7 @@
 #include "cluster/http.h"
 
 #define CURL_DISABLE_TYPECHECK
+#include <ctype.h>
 #include <curl/curl.h>
 #include <dlfcn.h>
 
@@ -56,7 +57,7 @@ static bool read_secret(struct buffer *secret, const char *path, struct error *e
 {
 	if (!file_read(secret, "%s", path))
 		return fail_errno(err, "cannot read %s", path);
-	while (secret->size && strchr("\r\n", secret->data[secret->size - 1]))
+	while (secret->size && isspace(secret->data[secret->size - 1]))
 		secret->size--;
 	if (text_after(buffer_text(secret), "\xef\xbb\xbf"))
 		buffer_consume(secret, 3);

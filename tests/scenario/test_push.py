@@ -164,7 +164,7 @@ def test_a_token_can_be_rotated():
     def tokens():
         return {each.headers["Authorization"] for each in server.pushed}
 
-    Path("token").write_text("first\n")
+    Path("token").write_text("first \n \n")
     with pyroscope() as server, pushing(server, "--push-token-file", "token") as end:
         wait_until(tokens)
         Path("new").write_text("\ufeffsecond")
