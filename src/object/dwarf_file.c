@@ -4,11 +4,13 @@
 #include <zstd.h>
 
 #include "base/buffer.h"
+#include "base/job.h"
 
 enum {
 	COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
 	MAX_SECTIONS = 12,
 	MAX_EXPANSION = 1100, /* deflate cannot do better, so a greater claim is damage */
+	WORTH_A_THREAD = 4 << 20,
 };
 
 static const char *const wanted[][MAX_SECTIONS - 1] = {
@@ -22,6 +24,14 @@ static const char *const wanted[][MAX_SECTIONS - 1] = {
 struct source {
 	uint64_t offset, stored_size, size;
 	uint32_t compression; /* 0 for none */
+};
+
+struct transfer {
+	const struct image *image;
+	const struct source *source;
+	uint8_t *out;
+	bool succeeded;
+	struct job job;
 };
 
 /* The start of the small ELF file that is made for libdw. The sections' bytes follow. */
@@ -72,6 +82,33 @@ static bool load(const struct image *image, const struct source *source, uint8_t
 		inflater, stored, source->stored_size, out, source->size, NULL);
 	libdeflate_free_decompressor(inflater);
 	return result == LIBDEFLATE_SUCCESS;
+}
+
+static void run_transfer(void *context)
+{
+	struct transfer *transfer = context;
+	transfer->succeeded = load(transfer->image, transfer->source, transfer->out);
+}
+
+/* The first section is the largest, so other threads take on the rest meanwhile. */
+static bool load_all(const struct image *image, const struct layout *layout,
+		     const struct source *sources, uint8_t *bytes)
+{
+	struct transfer transfers[MAX_SECTIONS];
+	for (size_t i = layout->header.e_shnum; i-- > 2;) {
+		transfers[i] = (struct transfer){image, &sources[i],
+						 bytes + layout->sections[i].sh_offset};
+		if (i > 2 && sources[i].size >= WORTH_A_THREAD)
+			job_start(&transfers[i].job, run_transfer, &transfers[i]);
+		else
+			run_transfer(&transfers[i]);
+	}
+	bool succeeded = true;
+	for (size_t i = 2; i < layout->header.e_shnum; i++) {
+		job_finish(&transfers[i].job);
+		succeeded &= transfers[i].succeeded;
+	}
+	return succeeded;
 }
 
 static void begin_layout(struct layout *layout, const struct image *image, Elf *elf)
@@ -131,10 +168,7 @@ bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dw
 
 	/* A damaged size must cost this file's names, not the program. */
 	uint8_t *bytes = file->bytes = size > sizeof layout ? calloc(1, size) : NULL;
-	bool ok = bytes != NULL;
-	for (size_t i = 2; ok && i < layout.header.e_shnum; i++)
-		ok = load(image, &sources[i], bytes + layout.sections[i].sh_offset);
-	if (ok) {
+	if (bytes && load_all(image, &layout, sources, bytes)) {
 		file->elf = elf_memory(memcpy(bytes, &layout, sizeof layout), size);
 		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	}
