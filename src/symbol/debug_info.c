@@ -14,19 +14,24 @@ struct scope {
 	Dwarf_Die die;
 	uint32_t caller; /* the scope that it was inlined into, or NO_SPAN */
 
-	/* Following a DIE's references is slow, so these are worked out once. */
-	bool is_described;
+	/* These are worked out when an address first falls in the scope. */
+	bool is_open;
 	const char *function;
 	struct source_frame call_site;
+	span_list calls; /* the scopes that were inlined directly into it */
 };
+
+/* Where functions are looked for. Compilers put nearly all in the first place, and the others hold
+ * ever more DIEs. */
+enum reach { REACH_NOWHERE, REACH_NAMESPACES, REACH_FUNCTIONS, REACH_TYPES };
 
 struct unit {
 	Dwarf_Die die;
-	bool indexed;
+	enum reach reach;
 	const char *directory;
 	struct map paths; /* by the address of libdw's name for the file */
 	VEC(struct scope) scopes;
-	span_list by_address;
+	span_list functions;
 };
 
 struct debug_info {
@@ -47,38 +52,63 @@ static bool add_ranges(span_list *spans, Dwarf_Die *die, size_t value)
 	return spans->count > before;
 }
 
-static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t enclosing, int nesting)
+static bool is_block(int tag)
+{
+	return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+static bool is_type(int tag)
+{
+	return tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+}
+
+static bool is_within(enum reach reach, int tag, bool is_local)
+{
+	if (is_type(tag))
+		return is_local || reach >= REACH_TYPES;
+	if (tag == DW_TAG_subprogram || is_block(tag))
+		return reach >= REACH_FUNCTIONS;
+	return tag == DW_TAG_namespace || tag == DW_TAG_module;
+}
+
+static void add_scope(struct unit *unit, span_list *spans, Dwarf_Die *die, uint32_t caller)
+{
+	if (add_ranges(spans, die, unit->scopes.count))
+		vec_push(&unit->scopes, (struct scope){*die, caller});
+}
+
+static void add_functions(struct unit *unit, Dwarf_Die *parent, bool is_local, int nesting)
 {
 	Dwarf_Die die;
 	if (nesting == MAX_NESTING || dwarf_child(parent, &die) != 0)
 		return;
 	do {
-		uint32_t scope = enclosing;
 		int tag = dwarf_tag(&die);
-		switch (tag) {
-		case DW_TAG_subprogram:
-		case DW_TAG_inlined_subroutine:
-			if (add_ranges(&unit->by_address, &die, unit->scopes.count)) {
-				scope = (uint32_t)unit->scopes.count;
-				vec_push(&unit->scopes,
-					 (struct scope){die, tag == DW_TAG_subprogram ? NO_SPAN
-										      : enclosing});
-			}
-			__attribute__((fallthrough));
-		case DW_TAG_lexical_block:
-		case DW_TAG_try_block:
-		case DW_TAG_catch_block:
-		case DW_TAG_namespace:
-		case DW_TAG_module:
-		case DW_TAG_class_type:
-		case DW_TAG_structure_type:
-		case DW_TAG_union_type:
-		case DW_TAG_enumeration_type:
-			index_children(unit, &die, scope, nesting + 1);
-			break;
-		default:
-			break;
-		}
+		if (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration) &&
+		    unit->reach < REACH_TYPES)
+			continue;
+		if (tag == DW_TAG_subprogram &&
+		    (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
+			add_scope(unit, &unit->functions, &die, NO_SPAN);
+		if (is_within(unit->reach, tag, is_local))
+			add_functions(unit, &die, is_local || tag == DW_TAG_subprogram,
+				      nesting + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void add_calls(struct unit *unit, span_list *calls, Dwarf_Die *parent, uint32_t caller,
+		      int nesting)
+{
+	Dwarf_Die die;
+	if (nesting == MAX_NESTING || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+		if (tag == DW_TAG_inlined_subroutine)
+			add_scope(unit, calls, &die, caller);
+		else if (is_block(tag))
+			add_calls(unit, calls, &die, caller, nesting + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
@@ -94,7 +124,7 @@ static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), value) == 0;
 }
 
-static void index_unit(struct unit *unit)
+static void index_further(struct unit *unit)
 {
 	/* With split DWARF, the functions are in another file's unit. */
 	uint8_t type;
@@ -102,10 +132,20 @@ static void index_unit(struct unit *unit)
 	bool is_split =
 		dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
 		type == DW_UT_skeleton && split.addr;
-	index_children(unit, is_split ? &split : &unit->die, NO_SPAN, 0);
-	spans_flatten(&unit->by_address);
+	unit->reach++;
+	unit->functions.count = 0;
+	add_functions(unit, is_split ? &split : &unit->die, false, 0);
+	spans_flatten(&unit->functions);
 	unit->directory = text_attribute(&unit->die, DW_AT_comp_dir);
-	unit->indexed = true;
+}
+
+static uint32_t find_function(struct unit *unit, uint64_t address)
+{
+	uint32_t number;
+	while ((number = spans_find(&unit->functions, address)) == NO_SPAN &&
+	       unit->reach < REACH_TYPES)
+		index_further(unit);
+	return number;
 }
 
 /* Without the shared file, every name in this one would be lost or wrong. */
@@ -142,9 +182,11 @@ void debug_info_free(struct debug_info *info)
 	if (!info)
 		return;
 	vec_for_each (unit, &info->units) {
+		vec_for_each (scope, &unit->scopes)
+			vec_release(&scope->calls);
 		vec_release(&unit->scopes);
 		map_release(&unit->paths);
-		vec_release(&unit->by_address);
+		vec_release(&unit->functions);
 	}
 	vec_release(&info->units);
 	vec_release(&info->by_address);
@@ -206,12 +248,29 @@ static struct source_frame call_site_of(struct unit *unit, Dwarf_Die *inlined,
 		.line = (uint32_t)line};
 }
 
-static void describe_scope(struct unit *unit, struct scope *scope, struct interner *strings)
+/* Adds scopes, which moves the others. */
+static void open_scope(struct unit *unit, uint32_t number, struct interner *strings)
 {
-	scope->function = function_name(&scope->die, strings);
-	if (scope->caller != NO_SPAN)
-		scope->call_site = call_site_of(unit, &scope->die, strings);
-	scope->is_described = true;
+	struct scope scope = unit->scopes.items[number];
+	scope.is_open = true;
+	scope.function = function_name(&scope.die, strings);
+	if (scope.caller != NO_SPAN)
+		scope.call_site = call_site_of(unit, &scope.die, strings);
+	add_calls(unit, &scope.calls, &scope.die, number, 0);
+	spans_flatten(&scope.calls);
+	unit->scopes.items[number] = scope;
+}
+
+static uint32_t find_innermost(struct unit *unit, uint64_t address, struct interner *strings)
+{
+	uint32_t innermost = NO_SPAN;
+	for (uint32_t next = find_function(unit, address); next != NO_SPAN;) {
+		innermost = next;
+		if (!unit->scopes.items[innermost].is_open)
+			open_scope(unit, innermost, strings);
+		next = spans_find(&unit->scopes.items[innermost].calls, address);
+	}
+	return innermost;
 }
 
 void debug_info_lookup(struct debug_info *info, uint64_t address, struct interner *strings,
@@ -221,14 +280,11 @@ void debug_info_lookup(struct debug_info *info, uint64_t address, struct interne
 	if (number == NO_SPAN)
 		return;
 	struct unit *unit = &info->units.items[number];
-	if (!unit->indexed)
-		index_unit(unit);
+	number = find_innermost(unit, address, strings);
 
 	struct source_frame frame = position_of(unit, address, strings);
-	for (number = spans_find(&unit->by_address, address); number != NO_SPAN;) {
-		struct scope *scope = &unit->scopes.items[number];
-		if (!scope->is_described)
-			describe_scope(unit, scope, strings);
+	while (number != NO_SPAN) {
+		const struct scope *scope = &unit->scopes.items[number];
 		frame.function = scope->function;
 		number = scope->caller;
 		if (number != NO_SPAN) {

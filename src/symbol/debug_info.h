@@ -1,7 +1,8 @@
 /* Files, lines and inline frames from DWARF.
  *
- * Asking libdw about one address searches a whole compilation unit. This indexes each unit once,
- * when an address first falls in it, and answers by binary search after that. */
+ * Asking libdw about one address searches a whole compilation unit. This indexes a unit's
+ * functions, and then each one's inlined calls, when an address first falls in them, and answers by
+ * binary search after that. */
 #pragma once
 
 #include "base/interner.h"
