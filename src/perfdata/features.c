@@ -60,9 +60,12 @@ static void read_build_ids(struct header *header, struct cursor *body)
 		if (entry.failed)
 			return;
 		uint32_t number = intern(&header->built_paths, path, strlen(path));
-		vec_extend(&header->build_ids, (size_t)number + 1);
-		header->build_ids.items[number] = build_id_from(
-			id, misc & BUILD_ID_HAS_SIZE ? id[BUILD_ID_MAX] : BUILD_ID_MAX);
+		vec_extend(&header->binaries, (size_t)number + 1);
+		header->binaries.items[number] = (struct listed_binary){
+			header->built_paths.values.items[number].bytes,
+			build_id_from(id,
+				      misc & BUILD_ID_HAS_SIZE ? id[BUILD_ID_MAX] : BUILD_ID_MAX),
+			(misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER};
 	}
 }
 

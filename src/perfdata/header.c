@@ -196,8 +196,8 @@ bool header_read_record(struct header *header, struct raw_record raw, struct err
 struct build_id header_build_id(struct header *header, const char *path)
 {
 	uint32_t number = intern(&header->built_paths, path, strlen(path));
-	return number < header->build_ids.count ? header->build_ids.items[number]
-						: (struct build_id){0};
+	return number < header->binaries.count ? header->binaries.items[number].build_id
+					       : (struct build_id){0};
 }
 
 void header_release(struct header *header)
@@ -205,5 +205,5 @@ void header_release(struct header *header)
 	event_list_release(&header->events);
 	interner_release(&header->texts);
 	interner_release(&header->built_paths);
-	vec_release(&header->build_ids);
+	vec_release(&header->binaries);
 }

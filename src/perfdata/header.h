@@ -16,6 +16,12 @@ enum {
 	MAX_FEATURE_SIZE = 64 << 20,
 };
 
+struct listed_binary {
+	const char *path;
+	struct build_id build_id;
+	bool in_kernel;
+};
+
 /* Zero is valid. A text is NULL if the recording does not have it. */
 struct header {
 	bool swapped; /* the recording is in the other byte order */
@@ -28,7 +34,7 @@ struct header {
 
 	struct interner texts;
 	struct interner built_paths;
-	VEC(struct build_id) build_ids; /* by the number of the path */
+	VEC(struct listed_binary) binaries; /* by the number of the path */
 };
 
 /* Reads what the header of a file in file mode points to. Missing features are no error. */

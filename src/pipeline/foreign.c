@@ -48,6 +48,18 @@ static bool is_doubtful(const struct foreign *foreign, const struct object_ident
 	return is_newer || (status.st_ino != identity->inode && is_from_elsewhere(foreign));
 }
 
+/* perf lists the build ids of just those binaries that it saw samples in. */
+static void expect_listed_binaries(struct foreign *foreign)
+{
+	struct builder *builder = foreign->builder;
+	vec_for_each (binary, &foreign->header->binaries) {
+		struct object_identity identity = {OBJECT_USER, binary->path, binary->build_id};
+		if (!binary->in_kernel && binary->build_id.size)
+			symbolizer_expect(&builder->symbolizer,
+					  object_set_get(&builder->tasks.objects, &identity));
+	}
+}
+
 void foreign_prepare_mapping(struct foreign *foreign, struct record *record)
 {
 	struct builder *builder = foreign->builder;
@@ -59,6 +71,10 @@ void foreign_prepare_mapping(struct foreign *foreign, struct record *record)
 		mmap->build_id = header_build_id(header, anchor ? KERNEL_OBJECT : mmap->path);
 	if (anchor)
 		match_kernel(foreign, mmap, anchor);
+	if (anchor && header_build_id(header, KERNEL_OBJECT).size)
+		symbolizer_expect_kernel(&builder->symbolizer, mmap->start + mmap->length - 1);
+	if (!foreign->objects_judged)
+		expect_listed_binaries(foreign);
 	if (header->arch || header->swapped)
 		builder->walker.rules.arch = header->swapped ? NULL : arch_by_name(header->arch);
 

@@ -1,69 +1,36 @@
 #include "symbol/symbolizer.h"
 
 #include "base/error.h"
-#include "object/debug_file.h"
-#include "symbol/debug_info.h"
+#include "symbol/binary_names.h"
 #include "symbol/jit.h"
 
-struct binary_names {
-	struct image *debug_file;
-	struct symtab symtab;
-	struct debug_info *debug_info;
-	bool sought_debug_info, has_warned;
-};
-
-static void warn_once(struct binary_names *names, const struct object *object,
-		      const struct image *image, const char *problem)
-{
-	if (!names->has_warned)
-		note(object->search->notes, "warning", "%s %s", image->path, problem);
-	names->has_warned = true;
-}
-
-static bool has_section(const struct image *image, const char *name)
-{
-	SCOPED(elf) Elf *elf = image_elf(image);
-	GElf_Shdr header;
-	return elf && section_find(elf, name, &header);
-}
-
-static struct binary_names *names_of(struct symbolizer *symbolizer, const struct object *object,
-				     const struct image *image)
+static struct binary_names **names_slot(struct symbolizer *symbolizer, const struct object *object)
 {
 	vec_extend(&symbolizer->binaries, (size_t)object->number + 1);
-	if (symbolizer->binaries.items[object->number])
-		return symbolizer->binaries.items[object->number];
-
-	struct binary_names *names = symbolizer->binaries.items[object->number] =
-		NEW(struct binary_names);
-	names->debug_file = debug_file_open(object);
-	if (!names->debug_file && object->search->may_download &&
-	    !has_section(image, ".debug_info"))
-		names->debug_file = debug_file_download(object);
-	symtab_load(&names->symtab, image, names->debug_file);
-
-	const struct image *last = names->debug_file ?: image;
-	if (last->is_truncated)
-		warn_once(names, object, last, "is truncated; names from it may be missing");
-	else if (!names->symtab.is_full && has_section(last, ".symtab"))
-		warn_once(names, object, last, "has a damaged symbol table; its names are missing");
-	return names;
+	return &symbolizer->binaries.items[object->number];
 }
 
-static struct debug_info *debug_info_of(struct binary_names *names, const struct object *object)
+void symbolizer_expect(struct symbolizer *symbolizer, struct object *object)
 {
-	const struct image *images[] = {object->image, names->debug_file};
-	for (size_t i = 0;
-	     !names->sought_debug_info && !names->debug_info && i < COUNT_OF(images) && images[i];
-	     i++) {
-		names->debug_info = debug_info_open(images[i], object->search);
-		if (!names->debug_info && has_section(images[i], ".debug_info"))
-			warn_once(names, object, images[i],
-				  "has damaged DWARF, or lacks its dwz file; its lines and inline "
-				  "frames are missing");
-	}
-	names->sought_debug_info = true;
-	return names->debug_info;
+	struct binary_names **names = names_slot(symbolizer, object);
+	if (!*names && object_image(object))
+		binary_names_read_ahead(*names =
+						binary_names_open(object, !symbolizer->skip_dwarf));
+}
+
+static void read_kallsyms(void *context)
+{
+	struct symbolizer *symbolizer = context;
+	kallsyms_find(&symbolizer->kallsyms, symbolizer->kernel_end);
+}
+
+void symbolizer_expect_kernel(struct symbolizer *symbolizer, uint64_t end)
+{
+	if (!symbolizer->same_kernel || symbolizer->kernel_end)
+		return;
+	symbolizer->kernel_end = end + symbolizer->kernel_shift;
+	if (symbolizer->kernel_end)
+		job_start(&symbolizer->kallsyms_job, read_kallsyms, symbolizer);
 }
 
 /* Finds the symbol and the link-time address, and leaves any DWARF frames in `scratch`. */
@@ -73,13 +40,15 @@ static const struct symbol *find_in_binary(struct symbolizer *symbolizer, struct
 	const struct image *image = object_image(object);
 	if (!image || !image_address(image, offset, address))
 		return NULL;
-	struct binary_names *names = names_of(symbolizer, object, image);
-	const struct symbol *symbol = symtab_find(&names->symtab, *address);
-	struct debug_info *info =
-		symbol && !symbolizer->skip_dwarf ? debug_info_of(names, object) : NULL;
-	if (info)
-		debug_info_lookup(info, *address, &symbolizer->strings, &symbolizer->scratch);
-	return symbol;
+	struct binary_names **names = names_slot(symbolizer, object);
+	*names = *names ?: binary_names_open(object, !symbolizer->skip_dwarf);
+	return binary_names_lookup(*names, *address, &symbolizer->strings, &symbolizer->scratch);
+}
+
+static const struct symbol *find_in_kernel(struct symbolizer *symbolizer, uint64_t address)
+{
+	job_finish(&symbolizer->kallsyms_job);
+	return kallsyms_find(&symbolizer->kallsyms, address);
 }
 
 /* After a reboot the kernel has moved as a whole, but each module lies somewhere else. */
@@ -99,7 +68,7 @@ static const struct place *work_out(struct symbolizer *symbolizer, struct object
 	if (object->identity.kind == OBJECT_USER)
 		symbol = find_in_binary(symbolizer, object, offset, &address);
 	else if (object->identity.kind == OBJECT_KERNEL && is_running(symbolizer, object))
-		symbol = kallsyms_find(&symbolizer->kallsyms, address);
+		symbol = find_in_kernel(symbolizer, address);
 
 	/* The symbol's name tells clones such as f.cold apart, and is the one that perf shows. */
 	vec_extend(frames, 1);
@@ -212,14 +181,9 @@ const struct place *symbolizer_learn(struct symbolizer *symbolizer, const struct
 
 void symbolizer_release(struct symbolizer *symbolizer)
 {
-	vec_for_each (names, &symbolizer->binaries) {
-		if (!*names)
-			continue;
-		debug_info_free((*names)->debug_info);
-		symtab_release(&(*names)->symtab);
-		image_free((*names)->debug_file);
-		free(*names);
-	}
+	job_cancel(&symbolizer->kallsyms_job);
+	vec_for_each (names, &symbolizer->binaries)
+		binary_names_free(*names);
 	vec_release(&symbolizer->binaries);
 	vec_for_each (jit, &symbolizer->jits)
 		jit_free(*jit);

@@ -1,6 +1,7 @@
 /* Names addresses, from what a recording stored or else from the binaries. For one thread. */
 #pragma once
 
+#include "base/job.h"
 #include "base/map.h"
 #include "object/object.h"
 #include "symbol/kallsyms.h"
@@ -26,12 +27,19 @@ struct symbolizer {
 	struct map jit_seen; /* by object number and address: how much code there was when last
 				asked */
 	struct kallsyms kallsyms;
+	struct job kallsyms_job;
+	uint64_t kernel_end; /* how far the job reads */
 	source_frames scratch;
 };
 
 /* What was at `offset` at `time`. Never NULL: an unknown address has a frame with no function. */
 const struct place *symbolizer_lookup(struct symbolizer *symbolizer, struct object *object,
 				      uint64_t offset, uint64_t time);
+
+/* Each starts to read, in the background, names that are sure to be looked up: those of a binary,
+ * and those of the kernel up to a recorded address. The symbolizer must not move afterwards. */
+void symbolizer_expect(struct symbolizer *symbolizer, struct object *object);
+void symbolizer_expect_kernel(struct symbolizer *symbolizer, uint64_t end);
 
 /* Takes a stored place as the truth from `since` on. The texts of `frames`, of which there is at
  * least one, must come from `symbolizer->strings`. */

@@ -1,0 +1,18 @@
+/* The symbols and the DWARF of one binary, each read when it is first needed, or ahead of that. */
+#pragma once
+
+#include "base/interner.h"
+#include "object/object.h"
+#include "symbol/place.h"
+#include "symbol/symtab.h"
+
+/* Looks for the debug file of an object that has an image. The object must outlast the result. */
+struct binary_names *binary_names_open(const struct object *object, bool with_dwarf);
+void binary_names_free(struct binary_names *names);
+
+/* Starts to read in the background. Call it at most once, before any lookup. */
+void binary_names_read_ahead(struct binary_names *names);
+
+/* The function at a link-time address, or NULL. Appends its frames as debug_info_lookup() does. */
+const struct symbol *binary_names_lookup(struct binary_names *names, uint64_t address,
+					 struct interner *strings, source_frames *frames);
