@@ -46,20 +46,41 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	}
 }
 
+static size_t digit_count(uint64_t value, unsigned base)
+{
+	if (base == 16)
+		return (67 - (size_t)__builtin_clzll(value | 1)) / 4;
+	size_t count = 1;
+	for (uint64_t bound = 10; count < 20 && value >= bound; bound *= 10)
+		count++;
+	return count;
+}
+
 void buffer_put_number(struct buffer *buffer, uint64_t value, unsigned base, size_t width, char pad)
 {
-	char digits[20];
-	size_t first = sizeof digits;
-	do {
-		/* Constant divisors compile to multiplications. */
-		digits[--first] = "0123456789abcdef"[base == 16 ? value % 16 : value % 10];
-		value = base == 16 ? value / 16 : value / 10;
-	} while (value);
+	enum { USUAL_WIDTH = 32 }; /* filling a constant size takes no call */
+	size_t size = MAX(width, digit_count(value, base));
+	uint8_t *start = buffer_room(buffer, MAX(size, USUAL_WIDTH)), *end = start + size;
+	buffer->size += size;
+	memset(start, pad, USUAL_WIDTH);
+	if (size > USUAL_WIDTH)
+		memset(start, pad, size);
 
-	size_t length = sizeof digits - first;
-	if (width > length)
-		buffer_fill(buffer, pad, width - length);
-	buffer_put(buffer, digits + first, length);
+	/* Constant divisors compile to multiplications, and two digits at a time halve those. */
+	if (base == 16) {
+		for (; value >= 16; value /= 16)
+			*--end = (uint8_t) "0123456789abcdef"[value % 16];
+	} else {
+		for (; value >= 100; value /= 100) {
+			*--end = (uint8_t)('0' + value % 100 % 10);
+			*--end = (uint8_t)('0' + value % 100 / 10);
+		}
+		if (value >= 10) {
+			*--end = (uint8_t)('0' + value % 10);
+			value /= 10;
+		}
+	}
+	end[-1] = (uint8_t) "0123456789abcdef"[value];
 }
 
 void buffer_consume(struct buffer *buffer, size_t count)

@@ -93,10 +93,13 @@ void json_fixed(struct json *json, const char *key, uint64_t value, unsigned dec
 	for (unsigned i = 0; i < decimals; i++)
 		unit *= 10;
 	json_unsigned(json, key, value / unit);
-	if (value % unit) {
-		buffer_put_char(&json->text, '.');
-		buffer_put_number(&json->text, value % unit, 10, decimals, '0');
-	}
+	uint64_t fraction = value % unit;
+	if (!fraction)
+		return;
+	for (; fraction % 10 == 0; fraction /= 10)
+		decimals--;
+	buffer_put_char(&json->text, '.');
+	buffer_put_number(&json->text, fraction, 10, decimals, '0');
 }
 
 void json_bool(struct json *json, const char *key, bool value)

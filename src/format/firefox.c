@@ -39,7 +39,7 @@ static struct scale scale_for(const struct subject *subject, const track_list *t
 static void put_weight(struct json *json, struct scale *scale, const struct track_sample *sample)
 {
 	if (scale->in_milliseconds) {
-		json_real(json, NULL, milliseconds(sample->period));
+		json_fixed(json, NULL, sample->period, 6);
 		return;
 	}
 	uint64_t weight = sample->samples;

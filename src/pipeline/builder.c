@@ -168,7 +168,8 @@ static struct named_stack walk(struct builder *builder, const struct record *rec
 static struct named_stack find_stack(struct builder *builder, const struct record *record,
 				     struct thread *thread)
 {
-	if (record->sample.registers || record->sample.call_count)
+	if (record->sample.registers || record->sample.call_count ||
+	    record->sample.chain_length < MIN_CACHED_CHAIN)
 		return walk(builder, record, thread);
 	struct chain_context context = {thread->process->generation, builder->kernel_mappings,
 					record->sample.ip, record->event->index, record->misc};

@@ -4,7 +4,10 @@
 
 #include "pipeline/namer.h"
 
-enum { CHAIN_SLOTS = 4096 };
+enum {
+	CHAIN_SLOTS = 4096,
+	MIN_CACHED_CHAIN = 4, /* a shorter one is walked sooner than a slot is fetched */
+};
 
 /* Besides the chain itself, all that the stack depends on. */
 struct chain_context {

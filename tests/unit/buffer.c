@@ -9,7 +9,7 @@ TEST(numbers_come_out_as_printf_writes_them)
 	SCOPED(buffer) struct buffer ours = {0}, theirs = {0};
 	for (int i = 0; i < 2000; i++) {
 		uint64_t value = random_bits() >> random_below(64);
-		int width = (int)random_below(30);
+		int width = (int)random_below(40);
 		buffer_put_number(&ours, value, 10, (size_t)width, ' ');
 		buffer_put_number(&ours, value, 16, (size_t)width, '0');
 		buffer_printf(&theirs, "%*" PRIu64 "%0*" PRIx64, width, value, width, value);
