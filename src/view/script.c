@@ -6,13 +6,22 @@
 #include "base/file.h"
 #include "base/units.h"
 
-static void put_text(struct script *script, struct script_text text)
+/* Most texts are shorter than this, and copying a constant size takes no call. */
+enum { OVERCOPY = 64 };
+
+static inline void put_text(struct script *script, struct script_text text)
 {
-	buffer_put(&script->out, script->texts.data + text.start, text.size);
+	const uint8_t *from = script->texts.data + text.start;
+	uint8_t *to = buffer_room(&script->out, text.size + OVERCOPY);
+	script->out.size += text.size;
+	memcpy(to, from, OVERCOPY);
+	if (text.size > OVERCOPY)
+		memcpy(to, from, text.size);
 }
 
-static struct script_text text_since(const struct script *script, size_t start)
+static struct script_text text_since(struct script *script, size_t start)
 {
+	buffer_room(&script->texts, OVERCOPY);
 	return (struct script_text){start, script->texts.size - start};
 }
 
@@ -72,7 +81,8 @@ static void format_thread(struct buffer *out, const struct script_event *event,
 static void put_thread(struct script *script, struct script_event *event,
 		       const struct profile *profile, uint32_t thread)
 {
-	vec_extend(&event->threads, (size_t)thread + 1);
+	if (thread >= event->threads.count)
+		vec_extend(&event->threads, profile->threads.count);
 	struct script_text *text = &event->threads.items[thread];
 	if (!text->size) {
 		size_t start = script->texts.size;
@@ -82,15 +92,15 @@ static void put_thread(struct script *script, struct script_event *event,
 	put_text(script, *text);
 }
 
-static void put_three_digits(struct buffer *out, uint32_t value)
+static void write_three_digits(uint8_t *to, uint32_t value)
 {
-	char digits[] = {(char)('0' + value / 100), (char)('0' + value / 10 % 10),
-			 (char)('0' + value % 10)};
-	buffer_put(out, digits, sizeof digits);
+	to[0] = (uint8_t)('0' + value / 100);
+	to[1] = (uint8_t)('0' + value / 10 % 10);
+	to[2] = (uint8_t)('0' + value % 10);
 }
 
-static void put_decimal(struct buffer *out, struct script_number *latest, uint64_t value,
-			size_t width)
+static inline void put_decimal(struct buffer *out, struct script_number *latest, uint64_t value,
+			       size_t width)
 {
 	if (latest->size && latest->value == value) {
 		memcpy(buffer_room(out, sizeof latest->text), latest->text, sizeof latest->text);
@@ -112,12 +122,14 @@ static void put_time(struct script *script, uint64_t time)
 		time -= MIN(origin, time);
 	}
 	put_decimal(&script->out, &script->seconds, time / SECOND, 5);
-	buffer_put_char(&script->out, '.');
 	uint32_t fraction = (uint32_t)(time % SECOND);
-	put_three_digits(&script->out, fraction / 1000000);
-	put_three_digits(&script->out, fraction / 1000 % 1000);
+	uint8_t *to = buffer_room(&script->out, 10);
+	script->out.size += style->nanoseconds ? 10 : 7;
+	to[0] = '.';
+	write_three_digits(to + 1, fraction / 1000000);
+	write_three_digits(to + 4, fraction / 1000 % 1000);
 	if (style->nanoseconds)
-		put_three_digits(&script->out, fraction % 1000);
+		write_three_digits(to + 7, fraction % 1000);
 	buffer_put_text(&script->out, ": ");
 }
 
@@ -193,10 +205,10 @@ static void format_frame(struct script *script, const struct script_event *event
 	buffer_put_text(out, event->has_stack ? "\n" : "");
 }
 
-static struct script_text frame_text(struct script *script, struct script_event *event,
-				     const struct profile *profile, uint32_t frame, bool is_return)
+static inline struct script_text frame_text(struct script *script, struct script_event *event,
+					    const struct profile *profile, uint32_t frame,
+					    bool is_return)
 {
-	vec_extend(&event->frames, 2 * (size_t)frame + 2);
 	struct script_text *text = &event->frames.items[2 * (size_t)frame + is_return];
 	if (!text->size) {
 		size_t start = script->texts.size;
@@ -207,7 +219,7 @@ static struct script_text frame_text(struct script *script, struct script_event 
 }
 
 /* Steps over the chain's next address. Returns it if it is a caller's, and otherwise 0. */
-static uint64_t take_caller(struct cursor *chain)
+static inline uint64_t take_caller(struct cursor *chain)
 {
 	bool follows_address = chain->at > 0;
 	uint64_t word;
@@ -268,12 +280,15 @@ static void put_address(struct script *script, struct script_event *event,
 bool script_print(struct script *script, const struct profile *profile,
 		  const struct profile_sample *sample, struct error *err)
 {
-	vec_extend(&script->events, profile->events.count);
+	if (sample->key.event >= script->events.count)
+		vec_extend(&script->events, profile->events.count);
 	struct script_event *event = &script->events.items[sample->key.event];
 	if (!event->is_prepared && !prepare_event(script, event, profile, sample, err))
 		return false;
 	if (!event->fields)
 		return true;
+	if (event->frames.count < 2 * profile->frames.count)
+		vec_extend(&event->frames, 2 * profile->frames.count);
 
 	put_thread(script, event, profile, sample->key.thread);
 	put_heading(script, event, sample);
