@@ -4,6 +4,8 @@
 
 #include "base/file.h"
 
+enum { BLOCK_SIZE = 64 << 10 };
+
 struct part *parts_add(part_list *parts, struct source *source, struct header *header)
 {
 	struct part *part = NEW(struct part);
@@ -52,11 +54,65 @@ bool parts_add_numbered(part_list *parts, const char *path, struct header *heade
 	return added;
 }
 
+bool time_of_record(const struct header *header, struct raw_record raw, uint64_t *time)
+{
+	struct record record;
+	bool is_sound =
+		header->events.all.count && record_decode(&header->events, raw, &record) == DECODED;
+	*time = is_sound && record.time != UINT64_MAX ? record.time : 0;
+	return is_sound;
+}
+
+/* Whatever stops this early leaves no floors, and will be met again by the reading proper. */
+static void survey(void *context)
+{
+	struct part *part = context;
+	SCOPED(source) struct source source = source_reopen(&part->source);
+	SCOPED(reader) struct reader reader = {&source, part->reader.header, .shares_header = true};
+	struct error err;
+	struct raw_record raw;
+	enum read_result result;
+	for (uint64_t at = 0, time; (result = reader_next(&reader, &raw, &err)) == READ_RECORD;) {
+		if (raw.header.type >= RECORD_FIRST_USER_TYPE)
+			continue;
+		while (part->floors.count <= at / BLOCK_SIZE)
+			vec_push(&part->floors, UINT64_MAX);
+		if (time_of_record(reader.header, raw, &time) && time)
+			*vec_last(&part->floors) = MIN(*vec_last(&part->floors), time);
+		at += raw.header.size;
+	}
+	if (result != READ_END)
+		part->floors.count = 0;
+	for (size_t i = part->floors.count; i-- > 1;)
+		part->floors.items[i - 1] = MIN(part->floors.items[i - 1], part->floors.items[i]);
+}
+
+void parts_survey(part_list *parts)
+{
+	vec_for_each (part, parts)
+		if (!(*part)->has_ended)
+			job_start(&(*part)->survey, survey, *part);
+	vec_for_each (part, parts)
+		job_finish(&(*part)->survey);
+}
+
+uint64_t part_floor(const struct part *part)
+{
+	size_t block = part->bytes_read / BLOCK_SIZE;
+	return block < part->floors.count ? part->floors.items[block] : 0;
+}
+
+bool part_advance(struct part *part, size_t size)
+{
+	part->bytes_read += size;
+	return part->bytes_read % BLOCK_SIZE < size;
+}
+
 struct part *parts_next(const part_list *parts)
 {
 	struct part *next = NULL;
 	vec_for_each (part, parts)
-		if (!(*part)->has_ended && (!next || (*part)->newest < next->newest))
+		if (!(*part)->has_ended && (!next || part_floor(*part) < part_floor(next)))
 			next = *part;
 	return next;
 }
@@ -66,6 +122,7 @@ void parts_release(part_list *parts)
 	vec_for_each (part, parts) {
 		reader_release(&(*part)->reader);
 		source_release(&(*part)->source);
+		vec_release(&(*part)->floors);
 		free(*part);
 	}
 	vec_release(parts);

@@ -94,6 +94,8 @@ static void read_record_header(const struct reader *reader, struct cursor *bytes
 static enum read_result next_in_source(struct reader *reader, struct raw_record *raw)
 {
 	struct source *source = reader->source;
+	if (reader->payload && reader->shares_header)
+		return READ_HELD;
 	if (reader->payload && !take_payload(reader))
 		return stop_early(reader, "it is truncated");
 	reader->offset = source->offset;
@@ -117,6 +119,11 @@ static enum read_result next_in_source(struct reader *reader, struct raw_record 
 	raw->bytes = ahead.base;
 	source_advance(source, size);
 	return READ_RECORD;
+}
+
+static bool is_compressed(uint32_t type)
+{
+	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
 }
 
 static bool unpack_more(struct unpacker *unpacker, struct error *err)
@@ -148,8 +155,7 @@ static enum read_result next_unpacked(struct reader *reader, struct raw_record *
 			raw->bytes = unpacker->bytes.data + unpacker->at;
 			read_record_header(reader, &(struct cursor){raw->bytes, left}, raw);
 			if (raw->header.size < sizeof raw->header ||
-			    raw->header.type == RECORD_COMPRESSED ||
-			    raw->header.type == RECORD_COMPRESSED2) {
+			    is_compressed(raw->header.type)) {
 				error_set(err, 0,
 					  "a compressed record holds something other than records");
 				return READ_FAILED;
@@ -222,6 +228,11 @@ static bool is_known_type(uint32_t type)
 static enum read_result next_of_any_type(struct reader *reader, struct raw_record *raw,
 					 struct error *err)
 {
+	if (reader->held.bytes) {
+		*raw = reader->held;
+		reader->held.bytes = NULL;
+		return READ_RECORD;
+	}
 	enum read_result result = next_unpacked(reader, raw, err);
 	if (result == READ_END)
 		result = next_in_source(reader, raw);
@@ -251,6 +262,9 @@ enum read_result reader_next(struct reader *reader, struct raw_record *raw, stru
 				swap_record(&reader->header->events, raw->header,
 					    (uint8_t *)raw->bytes);
 			return READ_RECORD;
+		} else if (reader->shares_header && !is_compressed(type)) {
+			reader->held = *raw;
+			return READ_HELD;
 		} else if (!take_user_record(reader, *raw, err)) {
 			return READ_FAILED;
 		}

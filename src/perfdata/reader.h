@@ -25,6 +25,9 @@ struct reader {
 	struct source *source;
 	struct header *header;
 
+	bool shares_header;	/* may be changed between calls; see READ_HELD */
+	struct raw_record held; /* a part of the header that has yet to be taken in */
+
 	bool is_pipe;
 	uint64_t end;	  /* of the data; 0 if it runs to the end of the source */
 	uint64_t offset;  /* of the latest record, or of the compressed one that held it */
@@ -37,7 +40,13 @@ struct reader {
 	struct unpacker unpacker;
 };
 
-enum read_result { READ_RECORD, READ_END, READ_FAILED };
+enum read_result {
+	READ_RECORD,
+	READ_END,
+	READ_FAILED,
+	READ_HELD, /* reading on would change the header, which takes a call that does not share it
+		    */
+};
 
 /* Whether the source starts as a perf.data does. */
 bool reader_recognises(struct source *source);

@@ -20,6 +20,12 @@ struct source source_over(int fd)
 			       .written = status.st_mtime};
 }
 
+struct source source_reopen(const struct source *source)
+{
+	SCOPED(heap) char *path = text_format("/proc/self/fd/%d", source->fd);
+	return source_over(file_open_regular(path));
+}
+
 void source_release(struct source *source)
 {
 	fd_release(&source->fd);

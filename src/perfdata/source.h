@@ -24,6 +24,8 @@ struct source {
 
 /* Takes over `fd`. */
 struct source source_over(int fd);
+/* The same file again, from its start. If it is no regular file, the result is empty. */
+struct source source_reopen(const struct source *source);
 void source_release(struct source *source);
 
 /* If the source, of which nothing has been consumed, is gzipped, it gives the contents instead. */

@@ -1,69 +1,55 @@
 #include <inttypes.h>
 #include <poll.h>
 
-#include "base/file.h"
 #include "base/units.h"
-#include "event/order.h"
-#include "perfdata/parts.h"
+#include "perfdata/sequence.h"
 #include "pipeline/foreign.h"
 #include "pipeline/loaders.h"
 
-/* Rounds say when records can be let go. Where there are none, this much is kept for sorting. */
-enum { MAX_QUEUE_SIZE = 256 << 20 };
+/* Enough to be worth a thread, and little enough to stay in the processors' caches. */
+enum { BATCH_SIZE = 1 << 20 };
 
 struct loading {
 	struct header header;
-	part_list parts;
+	struct sequence sequence;
+	struct batch batch, next_batch;
 	struct builder builder;
 	struct foreign foreign;
-
-	struct order order;
-	uint64_t settled;	/* no record older than this comes after the next round */
-	uint64_t damaged;	/* records that could not be decoded */
-	uint64_t first_damaged; /* the offset of the first */
 };
 
 static void loading_release(struct loading *loading)
 {
-	order_release(&loading->order);
 	foreign_release(&loading->foreign);
 	builder_release(&loading->builder);
-	parts_release(&loading->parts);
+	buffer_release(&loading->batch.records);
+	buffer_release(&loading->next_batch.records);
+	sequence_release(&loading->sequence);
 	header_release(&loading->header);
 }
 
-static void apply(struct loading *loading, struct record *record)
+static void apply(struct loading *loading, struct raw_record raw)
 {
-	if (record->type == PERF_RECORD_MMAP2 && !loading->builder.stored.by_perch)
-		foreign_prepare_mapping(&loading->foreign, record);
-	builder_take(&loading->builder, record);
-}
-
-static void apply_up_to(struct loading *loading, uint64_t time)
-{
+	struct builder *builder = &loading->builder;
+	const struct event_list *events = &loading->header.events;
 	struct record record;
-	for (struct raw_record raw; order_pop(&loading->order, time, &raw);)
-		if (!loading->builder.stopped &&
-		    record_decode(&loading->header.events, raw, &record) == DECODED)
-			apply(loading, &record);
-}
-
-static void apply_older_half(struct loading *loading)
-{
-	const struct order *order = &loading->order;
-	apply_up_to(loading, 0); /* sorts the queue */
-	apply_up_to(loading, order->entries.items[order->entries.count / 2].time);
+	enum stack_end end;
+	bool joined;
+	if (builder->options->events_only) {
+		builder->stopped = raw.header.type == PERF_RECORD_SAMPLE;
+	} else if (events->all.count && record_decode(events, raw, &record) == DECODED) {
+		if (record.type == PERF_RECORD_MMAP2 && !builder->stored.by_perch)
+			foreign_prepare_mapping(&loading->foreign, &record);
+		builder_take(builder, &record);
+	} else if (raw.header.type == PERF_RECORD_SAMPLE) {
+		stored_next_end(&builder->stored, &end, &joined);
+	}
 }
 
 /* Java writes its names as it exits, long after the samples, so a file is gone through for them
  * first. Any damage will be met again, and told of then. */
 static void read_names_ahead(struct loading *loading, const struct source *original)
 {
-	SCOPED(heap) char *path = text_format("/proc/self/fd/%d", original->fd);
-	int fd = file_open_regular(path);
-	if (fd == -1)
-		return;
-	SCOPED(source) struct source source = source_over(fd);
+	SCOPED(source) struct source source = source_reopen(original);
 	SCOPED(header) struct header header = {0};
 	SCOPED(reader) struct reader reader = {&source, &header};
 	SCOPED(profile) struct profile unused = {0};
@@ -79,77 +65,63 @@ static void read_names_ahead(struct loading *loading, const struct source *origi
 			ok = stored_read(&stored, raw, &err);
 }
 
-static bool take_stored(struct loading *loading, const struct part *part, struct raw_record raw,
-			struct error *err)
+static bool take_stored(struct loading *loading, struct raw_record carrier, struct error *err)
 {
 	struct stored_reader *stored = &loading->builder.stored;
 	bool had_jit_code = stored->has_jit_code;
-	if (!stored_read(stored, raw, err))
+	if (!stored_read(stored, carrier, err))
 		return false;
 	if (stored->has_jit_code && !had_jit_code)
-		read_names_ahead(loading, &part->source);
+		read_names_ahead(loading, &loading->sequence.part->source);
+	loading->sequence.keeps_file_order |= stored->in_time_order;
 	return true;
 }
 
-static void take_round(struct loading *loading, const struct part *part)
+static bool take_batch(struct loading *loading, struct error *err)
 {
-	if (loading->parts.count > 1)
-		return;
-	apply_up_to(loading, loading->settled);
-	loading->settled = part->newest;
-}
-
-static void take_damaged(struct loading *loading, const struct part *part, struct raw_record raw)
-{
-	if (!loading->damaged++)
-		loading->first_damaged = part->reader.offset;
-	enum stack_end end;
-	bool joined;
-	if (raw.header.type == PERF_RECORD_SAMPLE)
-		stored_next_end(&loading->builder.stored, &end, &joined);
-}
-
-static void take_kernel_record(struct loading *loading, struct part *part, struct raw_record raw)
-{
-	struct record record;
-	if (loading->builder.options->events_only) {
-		loading->builder.stopped = raw.header.type == PERF_RECORD_SAMPLE;
-	} else if (!loading->header.events.all.count ||
-		   record_decode(&loading->header.events, raw, &record) != DECODED) {
-		take_damaged(loading, part, raw);
-	} else if (loading->builder.stored.in_time_order || !record.time ||
-		   record.time == UINT64_MAX) {
-		apply(loading, &record);
-	} else {
-		order_push(&loading->order, record.time, raw);
-		part->newest = MAX(part->newest, record.time);
-		if (loading->order.bytes.size > MAX_QUEUE_SIZE)
-			apply_older_half(loading);
+	const struct batch *batch = &loading->batch;
+	struct cursor records = cursor_over(batch->records.data, batch->records.size);
+	for (struct raw_record raw; !loading->builder.stopped && raw_record_next(&records, &raw);)
+		apply(loading, raw);
+	if (loading->builder.stopped)
+		return true;
+	if (batch->end == BATCH_FAILED) {
+		*err = batch->failure;
+		return false;
 	}
+	return batch->end != BATCH_AT_CARRIER || take_stored(loading, batch->carrier, err);
 }
 
-static bool take_next(struct loading *loading, struct part *part, struct error *err)
+static void read_next_batch(void *context)
 {
-	struct raw_record raw;
-	enum read_result result = reader_next(&part->reader, &raw, err);
-	part->has_ended = result != READ_RECORD;
-	if (part->has_ended)
-		return result == READ_END && source_is_sound(&part->source, err);
-	if (raw.header.type == RECORD_CARRIER)
-		return take_stored(loading, part, raw, err);
-	if (raw.header.type == RECORD_FINISHED_ROUND)
-		take_round(loading, part);
-	else
-		take_kernel_record(loading, part, raw);
-	return true;
+	struct loading *loading = context;
+	sequence_read(&loading->sequence, &loading->next_batch, BATCH_SIZE, true);
 }
 
+/* A file's next batch is read while the last is taken in. A pipe could keep that waiting, and hands
+ * on each record as soon as its turn has come. */
 static bool read_records(struct loading *loading, struct error *err)
 {
-	for (struct part *part; !loading->builder.stopped && (part = parts_next(&loading->parts));)
-		if (!take_next(loading, part, err))
-			return fail_within(err, "at offset %" PRIu64, part->reader.offset);
-	apply_up_to(loading, UINT64_MAX);
+	struct sequence *sequence = &loading->sequence;
+	bool reads_ahead =
+		sequence->parts.items[0]->source.seekable && !loading->builder.options->events_only;
+	for (bool has_batch = false; !loading->builder.stopped;) {
+		if (!has_batch)
+			sequence_read(sequence, &loading->batch, reads_ahead ? BATCH_SIZE : 0,
+				      false);
+		struct job ahead = {0};
+		has_batch = reads_ahead && loading->batch.end == BATCH_FULL;
+		if (has_batch)
+			job_start(&ahead, read_next_batch, loading);
+		if (!take_batch(loading, err))
+			return fail_within(err, "at offset %" PRIu64,
+					   sequence->part->reader.offset);
+		if (loading->batch.end == BATCH_LAST)
+			break;
+		job_finish(&ahead);
+		if (has_batch)
+			SWAP(loading->batch, loading->next_batch);
+	}
 	return true;
 }
 
@@ -160,8 +132,8 @@ static void describe(struct profile *profile, const struct loading *loading)
 	provenance->host = profile_text(profile, header->host);
 	provenance->kernel = profile_text(profile, header->kernel);
 	provenance->arch = profile_text(profile, header->arch);
-	provenance->skipped += header->skipped + loading->damaged;
-	vec_for_each (part, &loading->parts)
+	provenance->skipped += header->skipped + loading->sequence.damaged;
+	vec_for_each (part, &loading->sequence.parts)
 		provenance->skipped += (*part)->reader.skipped;
 	if (loading->builder.stored.by_perch)
 		return;
@@ -192,28 +164,30 @@ static void warn_if_cut_short(const struct builder *builder, const struct reader
 static void warn(const struct loading *loading)
 {
 	const struct load_options *options = loading->builder.options;
-	vec_for_each (part, &loading->parts)
+	vec_for_each (part, &loading->sequence.parts)
 		warn_if_cut_short(&loading->builder, &(*part)->reader);
 	if (loading->header.lacks_features && !loading->builder.profile->provenance.cut_short)
 		note(options->notes, "warning",
 		     "%s: it is truncated after its last record; event names and build ids may be "
 		     "missing",
 		     load_name(options));
-	if (loading->damaged)
+	if (loading->sequence.damaged)
 		note(options->notes, "warning",
 		     "%s: left out %s damaged record%s, the first at offset %" PRIu64,
-		     load_name(options), grouped(loading->damaged).text, plural(loading->damaged),
-		     loading->first_damaged);
+		     load_name(options), grouped(loading->sequence.damaged).text,
+		     plural(loading->sequence.damaged), loading->sequence.first_damaged);
 	foreign_warn(&loading->foreign);
 }
 
 static struct reader *loading_init(struct loading *loading, struct profile *profile,
 				   const struct load_options *options, struct source *source)
 {
-	*loading =
-		(struct loading){.foreign = {&loading->builder, &loading->header, source->written}};
+	*loading = (struct loading){
+		.sequence = {&loading->header, .keeps_file_order = options->events_only},
+		.foreign = {&loading->builder, &loading->header, source->written},
+	};
 	builder_init(&loading->builder, profile, options, &loading->header.events);
-	return &parts_add(&loading->parts, source, &loading->header)->reader;
+	return &parts_add(&loading->sequence.parts, source, &loading->header)->reader;
 }
 
 bool load_data(struct profile *profile, const struct load_options *options, struct source *source,
@@ -224,7 +198,7 @@ bool load_data(struct profile *profile, const struct load_options *options, stru
 	struct header *header = &loading.header;
 	if (!reader_start(reader, err) ||
 	    (header->has_parts &&
-	     !parts_add_numbered(&loading.parts, options->path, header, err)) ||
+	     !parts_add_numbered(&loading.sequence.parts, options->path, header, err)) ||
 	    !read_records(&loading, err))
 		return false;
 	if (!header->events.all.count)
@@ -262,17 +236,16 @@ struct loading *loading_open(struct profile *profile, const struct load_options 
 
 bool loading_has_input(const struct loading *loading, int timeout_ms)
 {
-	const struct source *source = &loading->parts.items[0]->source;
+	const struct source *source = &loading->sequence.parts.items[0]->source;
 	return source->at < source->window.size ||
 	       poll(&(struct pollfd){source->fd, POLLIN}, 1, timeout_ms) == 1;
 }
 
 bool loading_step(struct loading *loading, bool *has_ended, struct error *err)
 {
-	struct part *part = loading->parts.items[0];
-	bool ok = take_next(loading, part, err);
-	*has_ended = part->has_ended;
-	return ok;
+	sequence_read(&loading->sequence, &loading->batch, 0, false);
+	*has_ended = loading->batch.end == BATCH_LAST;
+	return take_batch(loading, err);
 }
 
 void loading_free(struct loading *loading)
