@@ -102,8 +102,9 @@ static void complete_value(struct answer answer, const struct flag *flag)
 
 static const struct flag *long_flag(const flag_list *flags, const char *word)
 {
+	const char *name = text_after(word, "--");
 	vec_for_each (flag, flags) {
-		const char *rest = flag->name ? text_after(word + strlen("--"), flag->name) : NULL;
+		const char *rest = name && flag->name ? text_after(name, flag->name) : NULL;
 		if (rest && (!*rest || *rest == '='))
 			return flag;
 	}

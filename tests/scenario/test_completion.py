@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE, PERCH, ROOT, need_tool, private_home, run, started
+from harness import PATIENCE, PERCH, ROOT, need_tool, private_home, run, started, wait_until
 from interface import commands, complaint_about, completions, flags_in_help
 
 SCRIPTS = ROOT / "packaging/completions"
@@ -108,8 +108,14 @@ def test_every_choice_that_is_offered_is_accepted():
         assert not complaint_about([command, word])
 
 
+@pytest.mark.parametrize("word", ["=", "-=", "--=", "xxsort=", "--nothing=", "--stdio=", "-\x1b"])
+def test_a_word_that_leads_nowhere_gets_no_offer(word):
+    assert completions("report", "", "-", word) == ("words", [])
+
+
 def test_a_process_is_offered_with_its_name_as_text():
     shutil.copy("/bin/sleep", "a\tb\n")
     with started("./a\tb\n", 1000) as process:
+        wait_until(lambda: Path(f"/proc/{process.pid}/comm").read_text() == "a\tb\n\n")
         answer = run(PERCH, "__complete", "top", "-p", f"1,{process.pid}").stdout
     assert f"\n1,{process.pid}\ta\\x09b\\x0a\n" in answer
