@@ -5,6 +5,9 @@
 
 #include "base/buffer.h"
 
+/* jansson, which reads JSON for perch, has functions of some of these names. */
+#define LINKED_AS(name) __asm__("perch_" #name)
+
 struct json {
 	FILE *stream;
 	struct buffer text;
@@ -19,12 +22,12 @@ void json_close_object(struct json *json);
 void json_close_array(struct json *json);
 
 /* NULL is written as null. */
-void json_string(struct json *json, const char *key, const char *value);
+void json_string(struct json *json, const char *key, const char *value) LINKED_AS(json_string);
 void json_unsigned(struct json *json, const char *key, uint64_t value);
 void json_signed(struct json *json, const char *key, int64_t value);
 /* NaN and the infinities are written as null. */
-void json_real(struct json *json, const char *key, double value);
+void json_real(struct json *json, const char *key, double value) LINKED_AS(json_real);
 /* `value` divided by ten to the power of `decimals`, exactly, and much faster than json_real(). */
 void json_fixed(struct json *json, const char *key, uint64_t value, unsigned decimals);
 void json_bool(struct json *json, const char *key, bool value);
-void json_null(struct json *json, const char *key);
+void json_null(struct json *json, const char *key) LINKED_AS(json_null);
