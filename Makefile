@@ -13,7 +13,7 @@ PYTHON ?= /usr/bin/python3
 compile = cmake --build $(BUILD) --parallel "$$(nproc)" --target
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all static install package demo unit test bench aarch64 clean
+.PHONY: all static install package demo unit test bench aarch64 image test-cluster clean
 
 all:
 	@test -f $(BUILD)/Makefile || cmake --preset $(PRESET) $(CONFIGURE)
@@ -61,6 +61,20 @@ aarch64:
 	@sysroot=$$(tests/rigs/guest-run --sysroot aarch64 $$(grep -e '-dev$$' scripts/packages/build.txt)) && \
 		PERCH_SYSROOT=$$sysroot cmake --preset aarch64 $(CONFIGURE) >/dev/null
 	@$(MAKE) all PRESET=aarch64
+
+IMAGE ?= localhost/perch:$$($(BUILD)/perch --version | cut -d ' ' -f 2)
+
+image:
+	@scripts/install-packages build image
+	@$(MAKE) all
+	@scripts/gather-root build/image/root $(BUILD)/perch libcurl.so.4 /etc/ssl/certs/ca-certificates.crt
+	@strip --strip-debug build/image/root/usr/bin/perch
+	@scripts/pack-image deploy/Containerfile build/image "$(IMAGE)" build/perch-image.tar
+	@echo "The image $(IMAGE) is in build/perch-image.tar."
+
+test-cluster: image
+	@scripts/install-packages cluster conda-cluster
+	@PERCH=$(BUILD)/perch tests/cluster/run $(TESTS)
 
 clean:
 	rm -rf build
