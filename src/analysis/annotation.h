@@ -7,6 +7,7 @@
 struct annotate_options {
 	struct disassembler disassembler;
 	const char *source_folder; /* where else to look for sources; may be NULL */
+	const char *symfs;	   /* stands for / in the paths of binaries; may be NULL */
 	time_t recorded_at;	   /* a file that is newer has changed; 0 if unknown */
 	bool no_source, no_instructions;
 };

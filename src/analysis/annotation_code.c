@@ -193,7 +193,7 @@ time_t annotate_code(struct annotation *annotation, const struct profile *profil
 {
 	const struct function *function = &profile->functions.items[annotation->function];
 	const struct profile_object *object = &profile->objects.items[function->object];
-	SCOPED(binary) struct binary binary = {0};
+	SCOPED(binary) struct binary binary = {.objects.search.root = options->symfs};
 	struct error err;
 	bool readable = find_image(&binary, object, options->recorded_at, &err);
 	time_t built_at = readable ? binary.image->status.st_mtime : 0;

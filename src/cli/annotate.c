@@ -161,6 +161,7 @@ static int run(const struct command *command, int argc, char **argv)
 		.listing = {.context = 3, .colour = stream_wants_colour(stdout)},
 	};
 	char **operands = command_parse(command, argc, argv, &settings);
+	settings.sources.symfs = settings.input.symfs;
 	settings.sources.recorded_at = recording_time(settings.input.path);
 	SWAP(settings.functions.objects, settings.input.filter.objects);
 	SWAP(settings.functions.functions, settings.input.filter.functions);

@@ -84,6 +84,7 @@ static bool show_on_screen(const struct profile *profile, struct settings *setti
 {
 	if (!profile->buckets.count || !screen_is_available() || !screen_open())
 		return false;
+	settings->sources.symfs = settings->input.symfs;
 	settings->sources.recorded_at = recording_time(settings->input.path);
 	browse(profile, &(struct browser_options){&settings->layout, &settings->sources});
 	int fatal_signal = screen_close();
