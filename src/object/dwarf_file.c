@@ -8,16 +8,18 @@
 
 enum {
 	COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
-	MAX_SECTIONS = 12,
-	MAX_EXPANSION = 1100, /* deflate cannot do better, so a greater claim is damage */
+	MAX_EXPANSION = 1100,	  /* deflate cannot do better, so a greater claim is damage */
 	WORTH_A_THREAD = 4 << 20,
 };
 
-static const char *const wanted[][MAX_SECTIONS - 1] = {
+static const char *const wanted[][MAX_DWARF_SECTIONS - 1] = {
 	[DWARF_FOR_NAMES] = {".debug_info", ".debug_abbrev", ".debug_line", ".debug_line_str",
 			     ".debug_str", ".debug_str_offsets", ".debug_addr", ".debug_ranges",
 			     ".debug_rnglists"},
 	[DWARF_FOR_UNWINDING] = {".debug_frame"},
+	[DWARF_FOR_PACKAGE] = {".debug_info.dwo", ".debug_abbrev.dwo", ".debug_line.dwo",
+			       ".debug_str_offsets.dwo", ".debug_rnglists.dwo", ".debug_str.dwo",
+			       ".debug_cu_index"},
 };
 
 /* Where a section's bytes are in the original file. */
@@ -32,13 +34,6 @@ struct transfer {
 	uint8_t *out;
 	bool succeeded;
 	struct job job;
-};
-
-/* The start of the small ELF file that is made for libdw. The sections' bytes follow. */
-struct layout {
-	Elf64_Ehdr header;
-	Elf64_Shdr sections[MAX_SECTIONS]; /* 0 is unused, as ELF demands, and 1 is `names` */
-	char names[256];
 };
 
 static bool locate(const struct image *image, Elf *elf, const char *name, struct source *source)
@@ -91,49 +86,50 @@ static void run_transfer(void *context)
 }
 
 /* The first section is the largest, so other threads take on the rest meanwhile. */
-static bool load_all(const struct image *image, const struct layout *layout,
+static bool load_all(const struct image *image, const struct dwarf_layout *layout,
 		     const struct source *sources, uint8_t *bytes)
 {
-	struct transfer transfers[MAX_SECTIONS];
-	for (size_t i = layout->header.e_shnum; i-- > 2;) {
+	struct transfer transfers[MAX_DWARF_SECTIONS];
+	for (size_t i = layout->header.e_shnum; i-- > FIRST_DWARF_SECTION;) {
 		transfers[i] = (struct transfer){image, &sources[i],
 						 bytes + layout->sections[i].sh_offset};
-		if (i > 2 && sources[i].size >= WORTH_A_THREAD)
+		if (i > FIRST_DWARF_SECTION && sources[i].size >= WORTH_A_THREAD)
 			job_start(&transfers[i].job, run_transfer, &transfers[i]);
 		else
 			run_transfer(&transfers[i]);
 	}
 	bool succeeded = true;
-	for (size_t i = 2; i < layout->header.e_shnum; i++) {
+	for (size_t i = FIRST_DWARF_SECTION; i < layout->header.e_shnum; i++) {
 		job_finish(&transfers[i].job);
 		succeeded &= transfers[i].succeeded;
 	}
 	return succeeded;
 }
 
-static void begin_layout(struct layout *layout, const struct image *image, Elf *elf)
+static void begin_layout(struct dwarf_layout *layout, const struct image *image, Elf *elf)
 {
-	*layout = (struct layout){
+	*layout = (struct dwarf_layout){
 		.header =
 			{
 				.e_type = ET_DYN,
 				.e_machine = image->machine,
 				.e_version = EV_CURRENT,
 				.e_ehsize = sizeof layout->header,
-				.e_shoff = offsetof(struct layout, sections),
+				.e_shoff = offsetof(struct dwarf_layout, sections),
 				.e_shentsize = sizeof(Elf64_Shdr),
-				.e_shnum = 2,
+				.e_shnum = FIRST_DWARF_SECTION,
 				.e_shstrndx = 1,
 			},
 		.sections[1] = {.sh_type = SHT_STRTAB,
-				.sh_offset = offsetof(struct layout, names),
+				.sh_offset = offsetof(struct dwarf_layout, names),
 				.sh_size = 1},
 	};
 	memcpy(layout->header.e_ident, elf_getident(elf, NULL), EI_NIDENT);
 	layout->header.e_ident[EI_CLASS] = ELFCLASS64;
 }
 
-static void add_section(struct layout *layout, const char *name, uint64_t offset, uint64_t size)
+static void add_section(struct dwarf_layout *layout, const char *name, uint64_t offset,
+			uint64_t size)
 {
 	Elf64_Shdr *names = &layout->sections[1];
 	layout->sections[layout->header.e_shnum++] = (Elf64_Shdr){
@@ -147,29 +143,40 @@ static void add_section(struct layout *layout, const char *name, uint64_t offset
 	names->sh_size += strlen(name) + 1;
 }
 
-bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dwarf_purpose purpose)
+uint8_t *dwarf_gather(const struct image *image, enum dwarf_purpose purpose, size_t *size)
 {
 	SCOPED(elf) Elf *elf = image_elf(image);
 	if (!elf)
-		return false;
+		return NULL;
 
-	struct layout layout;
-	struct source sources[MAX_SECTIONS];
-	uint64_t size = sizeof layout;
+	struct dwarf_layout layout;
+	struct source sources[MAX_DWARF_SECTIONS] = {0};
+	*size = sizeof layout;
 	begin_layout(&layout, image, elf);
 	for (const char *const *name = wanted[purpose]; *name; name++) {
 		struct source *source = &sources[layout.header.e_shnum];
-		if (locate(image, elf, *name, source)) {
-			add_section(&layout, *name, size, source->size);
-			size += source->size +
-				1; /* a zero byte ends any string that is left open */
+		if (!locate(image, elf, *name, source))
+			*source = (struct source){0};
+		if (source->size || purpose == DWARF_FOR_PACKAGE) {
+			add_section(&layout, *name, *size, source->size);
+			*size += source->size + DWARF_SPARE_BYTES;
 		}
 	}
 
 	/* A damaged size must cost this file's names, not the program. */
-	uint8_t *bytes = file->bytes = size > sizeof layout ? calloc(1, size) : NULL;
-	if (bytes && load_all(image, &layout, sources, bytes)) {
-		file->elf = elf_memory(memcpy(bytes, &layout, sizeof layout), size);
+	uint8_t *bytes = *size > sizeof layout ? calloc(1, *size) : NULL;
+	if (bytes && load_all(image, &layout, sources, bytes))
+		return memcpy(bytes, &layout, sizeof layout);
+	free(bytes);
+	return NULL;
+}
+
+bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dwarf_purpose purpose)
+{
+	size_t size;
+	file->bytes = dwarf_gather(image, purpose, &size);
+	if (file->bytes) {
+		file->elf = elf_memory(file->bytes, size);
 		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	}
 	if (!file->dwarf)

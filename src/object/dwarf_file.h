@@ -8,7 +8,24 @@
 
 #include "object/image.h"
 
-enum dwarf_purpose { DWARF_FOR_NAMES, DWARF_FOR_UNWINDING };
+enum dwarf_purpose { DWARF_FOR_NAMES, DWARF_FOR_UNWINDING, DWARF_FOR_PACKAGE };
+
+enum {
+	FIRST_DWARF_SECTION = 2, /* 0 is unused, as ELF demands, and 1 is `names` */
+	MAX_DWARF_SECTIONS = 12,
+	DWARF_SPARE_BYTES = 32, /* zeroes after each, which also end a string that is left open */
+};
+
+/* The start of the small ELF file that is made for libdw. The sections' bytes follow. */
+struct dwarf_layout {
+	Elf64_Ehdr header;
+	Elf64_Shdr sections[MAX_DWARF_SECTIONS];
+	char names[256];
+};
+
+/* That file, to be freed, or NULL. For a package, a missing section keeps its place and is empty.
+ */
+uint8_t *dwarf_gather(const struct image *image, enum dwarf_purpose purpose, size_t *size);
 
 /* Zero is a valid, closed file. */
 struct dwarf_file {

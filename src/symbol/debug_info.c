@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "object/debug_file.h"
-#include "object/dwarf_file.h"
+#include "object/dwarf_package.h"
 #include "symbol/spans.h"
 
 enum { MAX_NESTING = 256, MAX_RANGES = 1 << 20 };
@@ -27,6 +27,7 @@ enum reach { REACH_NOWHERE, REACH_NAMESPACES, REACH_FUNCTIONS, REACH_TYPES };
 
 struct unit {
 	Dwarf_Die die;
+	struct dwarf_package *package; /* borrowed; may be NULL */
 	enum reach reach;
 	const char *directory;
 	struct map paths; /* by the address of libdw's name for the file */
@@ -36,6 +37,7 @@ struct unit {
 
 struct debug_info {
 	struct dwarf_file file, shared;
+	struct dwarf_package *package;
 	VEC(struct unit) units;
 	span_list by_address;
 };
@@ -127,14 +129,10 @@ static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
 static void index_further(struct unit *unit)
 {
 	/* With split DWARF, the functions are in another file's unit. */
-	uint8_t type;
-	Dwarf_Die split;
-	bool is_split =
-		dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-		type == DW_UT_skeleton && split.addr;
+	Dwarf_Die split = dwarf_split_unit(unit->package, &unit->die);
 	unit->reach++;
 	unit->functions.count = 0;
-	add_functions(unit, is_split ? &split : &unit->die, false, 0);
+	add_functions(unit, split.addr ? &split : &unit->die, false, 0);
 	spans_flatten(&unit->functions);
 	unit->directory = text_attribute(&unit->die, DW_AT_comp_dir);
 }
@@ -163,12 +161,13 @@ struct debug_info *debug_info_open(const struct image *image, struct search *sea
 	struct debug_info *info = NEW(struct debug_info);
 	if (dwarf_file_open(&info->file, image, DWARF_FOR_NAMES) &&
 	    attach_shared(info, image, search)) {
+		info->package = dwarf_package_open(image);
 		/* By their own ranges, since clang writes no .debug_aranges. */
 		Dwarf_Die die;
 		for (Dwarf_CU *cu = NULL;
 		     dwarf_get_units(info->file.dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;)
 			if (die.addr && add_ranges(&info->by_address, &die, info->units.count))
-				vec_push(&info->units, (struct unit){.die = die});
+				vec_push(&info->units, (struct unit){die, info->package});
 		spans_flatten(&info->by_address);
 	}
 	if (info->units.count)
@@ -192,6 +191,7 @@ void debug_info_free(struct debug_info *info)
 	vec_release(&info->by_address);
 	dwarf_file_release(&info->file);
 	dwarf_file_release(&info->shared);
+	dwarf_package_free(info->package);
 	free(info);
 }
 

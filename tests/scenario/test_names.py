@@ -8,7 +8,18 @@ import socket
 from pathlib import Path
 
 import pytest
-from harness import PERCH, finish, need_tool, perch, program, run, started, wait_until
+from harness import (
+    PERCH,
+    PROGRAMS,
+    finish,
+    need_tool,
+    perch,
+    perf,
+    program,
+    run,
+    started,
+    wait_until,
+)
 from truth import START, assert_true, folded, record, weight
 
 INLINED = "(.*;)?main;inlined;outer_inline;inner_inline;burn_to_end;"
@@ -49,6 +60,34 @@ def test_dwarf(build):
     assert_named()
 
 
+def packaged(compiler, version, packer):
+    """Builds `stacks` from two units, and leaves its split DWARF only in `stacks.dwp`."""
+    sources = [PROGRAMS / "plugin.c", PROGRAMS / "stacks.c"]
+    flags = ["-O2", f"-gdwarf-{version}", "-gsplit-dwarf", "-DNAME=unused"]
+    run(need_tool(compiler), *flags, "-c", *sources)
+    run(compiler, "-pthread", "plugin.o", "stacks.o", "-o", "stacks")
+    run(need_tool(packer), "plugin.dwo", "stacks.dwo", "-o", "stacks.dwp")
+    for unit in Path().glob("*.dwo"):
+        unit.unlink()
+
+
+@pytest.mark.parametrize("build", [("gcc", 4, "dwp"), ("clang", 5, "llvm-dwp")], ids=str)
+def test_dwarf_package(build):
+    packaged(*build)
+    record("./stacks", "inline", 0.1)
+    assert_named()
+
+    data, generator = Path("stacks.dwp").read_bytes(), random.Random(1)
+    offset, size = section_of("stacks.dwp", ".debug_cu_index")
+    perf("record", "-No", "perf.data", "-e", "cpu-clock:u", "./stacks", "inline", 0.02)
+    for _ in range(20):
+        damaged = bytearray(data)
+        for _ in range(4):
+            damaged[offset + generator.randrange(size)] = generator.randrange(256)
+        Path("stacks.dwp").write_bytes(damaged)
+        assert weight(folded(), "burn")
+
+
 @pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
 def test_debuglink(flags):
     split_off(*flags)
@@ -74,6 +113,9 @@ def test_debug_file_by_build_id_under_symfs():
     os.renames("stacks.debug", f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
     os.renames("stacks", f"root{os.getcwd()}/stacks")
     assert_named(INLINED, "--symfs", "root")
+    annotated = perch("annotate", "--symfs", "root", "burn")
+    assert "missing" not in annotated.stdout + annotated.stderr
+    assert re.search(r"\b(xor|eor)\b", annotated.stdout)
 
 
 def test_dwz():
@@ -128,6 +170,7 @@ def test_a_silent_debuginfod_is_given_up_on():
         env = {**debuginfod_at(silent.getsockname()[1]), "DEBUGINFOD_TIMEOUT": "1"}
         result = perch("export", env=env)
     assert result.stderr.count("giving up on DEBUGINFOD_URLS") == 1
+    assert "fetching debug information for stacks: waiting for the server" in result.stderr
     assert "stacks+0x" in result.stdout
 
 

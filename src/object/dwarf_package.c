@@ -1,0 +1,139 @@
+#include "object/dwarf_package.h"
+
+#include <dwarf.h>
+#include <sys/mman.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+
+/* The order of DWARF_FOR_PACKAGE's sections, and their numbers in the index. */
+static const uint32_t columns[] = {1, 3, 4, 6, 8};
+enum { INDEX = COUNT_OF(columns) + 1 }; /* after the strings, which all units share */
+
+struct dwarf_package {
+	int fd; /* a file in memory, whose headers are rewritten for each unit */
+	struct dwarf_layout whole;
+	uint8_t *index;
+	size_t index_size;
+};
+
+struct dwarf_package *dwarf_package_open(const struct image *image)
+{
+	/* The package of `program` is `program.dwp`, even if the DWARF is in `program.debug`. */
+	const char *suffix = strrchr(image->path, '.');
+	size_t length = suffix && strcmp(suffix, ".debug") == 0 ? (size_t)(suffix - image->path)
+								: strlen(image->path);
+	SCOPED(heap) char *path = text_format("%.*s.dwp", (int)length, image->path);
+	SCOPED(image) struct image *file = image_open(image->root, path);
+	size_t size;
+	SCOPED(heap) uint8_t *bytes = file ? dwarf_gather(file, DWARF_FOR_PACKAGE, &size) : NULL;
+	SCOPED(fd) int fd = bytes ? memfd_create("dwp", MFD_CLOEXEC) : -1;
+	if (fd == -1 || !file_write(fd, bytes, size))
+		return NULL;
+
+	struct dwarf_package *package = NEW(struct dwarf_package);
+	package->fd = fd_take(&fd);
+	memcpy(&package->whole, bytes, sizeof package->whole);
+	const Elf64_Shdr *index = &package->whole.sections[FIRST_DWARF_SECTION + INDEX];
+	package->index_size = index->sh_size;
+	package->index =
+		memcpy(allocate(1, index->sh_size + 1), bytes + index->sh_offset, index->sh_size);
+	return package;
+}
+
+void dwarf_package_free(struct dwarf_package *package)
+{
+	if (!package)
+		return;
+	close(package->fd);
+	free(package->index);
+	free(package);
+}
+
+static struct cursor cursor_at(struct cursor c, uint64_t offset)
+{
+	cursor_take(&c, offset);
+	return c;
+}
+
+static uint32_t u32_at(struct cursor table, uint64_t number)
+{
+	table = cursor_at(table, 4 * number);
+	return cursor_u32(&table);
+}
+
+/* Counts from 1; 0 if the unit is not there. */
+static uint32_t row_of(struct cursor ids, struct cursor rows, uint32_t slots, uint64_t wanted)
+{
+	uint64_t mask = slots - 1, stride = (wanted >> 32 & mask) | 1;
+	for (uint64_t tries = 0, slot = wanted & mask; tries < slots && u32_at(rows, slot);
+	     tries++, slot = (slot + stride) & mask) {
+		struct cursor id = cursor_at(ids, 8 * slot);
+		if (cursor_u64(&id) == wanted)
+			return u32_at(rows, slot);
+	}
+	return 0;
+}
+
+/* Narrows each section of the file in memory to the unit's part of it. */
+static bool show_unit(const struct dwarf_package *package, uint64_t id)
+{
+	struct cursor index = cursor_over(package->index, package->index_size);
+	cursor_u32(&index); /* versions 2 and 5 agree on all that is read here */
+	uint32_t width = cursor_u32(&index), units = cursor_u32(&index), slots = cursor_u32(&index);
+	struct cursor ids = cursor_slice(&index, 8 * (size_t)slots);
+	struct cursor rows = cursor_slice(&index, 4 * (size_t)slots);
+	uint64_t row = index.failed ? 0 : row_of(ids, rows, slots, id);
+	if (!row || width > 16)
+		return false;
+
+	struct dwarf_layout layout = package->whole;
+	layout.header.e_shnum = FIRST_DWARF_SECTION + INDEX;
+	for (uint32_t column = 0; column < width; column++) {
+		uint64_t offset = u32_at(index, row * width + column);
+		uint64_t size = u32_at(index, (row + units) * width + column);
+		for (size_t i = 0; i < COUNT_OF(columns); i++) {
+			Elf64_Shdr *section = &layout.sections[FIRST_DWARF_SECTION + i];
+			if (columns[i] != u32_at(index, column) || offset + size > section->sh_size)
+				continue;
+			section->sh_offset += offset;
+			section->sh_size = size;
+		}
+	}
+	return file_write_at(package->fd, &layout, sizeof layout, 0);
+}
+
+static Dwarf_Die split_unit_by_name(Dwarf_Die *skeleton)
+{
+	uint8_t type;
+	Dwarf_Die split;
+	bool is_split =
+		dwarf_cu_info(skeleton->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+		type == DW_UT_skeleton;
+	return is_split ? split : (Dwarf_Die){0};
+}
+
+/* It lies among the strings of a `struct dwarf_file`, which has room to spare after them. */
+static char *dwo_name_of(Dwarf_Die *skeleton)
+{
+	Dwarf_Attribute name;
+	bool has_one = dwarf_attr(skeleton, DW_AT_dwo_name, &name) ||
+		       dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &name);
+	return has_one && name.form != DW_FORM_string ? (char *)dwarf_formstring(&name) : NULL;
+}
+
+Dwarf_Die dwarf_split_unit(struct dwarf_package *package, Dwarf_Die *skeleton)
+{
+	uint64_t id;
+	char *name = package ? dwo_name_of(skeleton) : NULL, true_name[DWARF_SPARE_BYTES];
+	if (!name || dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL) != 0 ||
+	    !show_unit(package, id))
+		return split_unit_by_name(skeleton);
+
+	/* That name is the only way to tell libdw where to look. */
+	memcpy(true_name, name, sizeof true_name);
+	snprintf(name, sizeof true_name, "/proc/self/fd/%d", package->fd);
+	Dwarf_Die split = split_unit_by_name(skeleton);
+	memcpy(name, true_name, sizeof true_name);
+	return split;
+}
