@@ -2,11 +2,16 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/syscall.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/units.h"
+#include "symbol/jit_lines.h"
+
+#define V8_PADDING 0xdeadbeef
 
 enum {
 	REGION_BITS = 14,
@@ -16,6 +21,7 @@ enum {
 	DUMP_MAGIC = 0x4a695444,
 	DUMP_LOAD = 0,
 	DUMP_MOVE = 1,
+	DUMP_LINES = 2,
 };
 
 static time_t start_time_of(int32_t pid)
@@ -74,6 +80,7 @@ void jit_free(struct jit *jit)
 	buffer_release(&jit->map.last_line);
 	vec_release(&jit->code);
 	vec_release(&jit->links);
+	buffer_release(&jit->next_lines);
 	map_release(&jit->by_region);
 	arena_release(&jit->names);
 	free(jit);
@@ -140,13 +147,23 @@ static bool take_hex(char **text, uint64_t *number)
 static bool take_line(struct jit *jit, char *line, uint64_t now)
 {
 	struct jit_code code = {.not_before = jit->last_read, .not_after = now};
-	line[strcspn(line, "\r")] = '\0';
+	for (char *end = strchr(line, '\0'); end > line && isblank((unsigned char)end[-1]);)
+		*--end = '\0';
 	if (!*line)
 		return true;
 	if (!take_hex(&line, &code.start) || !take_hex(&line, &code.size))
 		return false;
 	code.name = line + strspn(line, " \t");
 	return add_code(jit, code);
+}
+
+/* A carriage return ends a line too. */
+static bool take_lines(struct jit *jit, char *text, uint64_t now)
+{
+	bool are_sound = true;
+	while (text)
+		are_sound &= take_line(jit, strsep(&text, "\r"), now);
+	return are_sound;
 }
 
 /* Java writes its whole map again each time that it is asked to. */
@@ -157,7 +174,7 @@ static bool was_written_anew(const struct jit_file *map, struct buffer *scratch)
 			memcmp(scratch->data, map->last_line.data, size) != 0);
 }
 
-static void read_map(struct jit *jit, uint64_t now)
+static void read_map(struct jit *jit, uint64_t now, bool has_ended)
 {
 	struct jit_file *map = &jit->map;
 	SCOPED(buffer) struct buffer window = {0};
@@ -171,17 +188,28 @@ static void read_map(struct jit *jit, uint64_t now)
 			map->last_line.size = 0;
 			buffer_put(&map->last_line, line, (size_t)(end + 1 - line));
 			*end = '\0';
-			map->is_damaged |= !take_line(jit, line, now);
+			map->is_damaged |= !take_lines(jit, line, now);
 		}
 		map->at += (size_t)(line - start);
 		map->is_damaged |= size == WINDOW_SIZE && line == start;
 		has_more = size == WINDOW_SIZE && line > start;
+		if (has_ended && size < WINDOW_SIZE &&
+		    line < start + size) { /* without a newline */
+			start[size] = '\0';
+			map->is_damaged |= !take_lines(jit, line, now);
+			map->at += (size_t)(start + size - line);
+			map->last_line.size = 0;
+		}
 	}
 }
 
 static bool take_dump_record(struct jit *jit, uint32_t type, struct cursor body)
 {
 	uint64_t time = cursor_u64(&body);
+	if (type == DUMP_LINES) { /* they come before their code */
+		jit->next_lines.size = 0;
+		buffer_put(&jit->next_lines, body.base + body.at, cursor_left(&body));
+	}
 	if (type != DUMP_LOAD && type != DUMP_MOVE)
 		return !body.failed;
 	cursor_take(&body, 16); /* pid, tid and a copy of the address */
@@ -196,6 +224,9 @@ static bool take_dump_record(struct jit *jit, uint32_t type, struct cursor body)
 	code.name = type == DUMP_LOAD ? cursor_string(&body)
 		    : moved.count     ? jit->code.items[moved.items[0]].name
 				      : "";
+	jit_lines_read(&code, cursor_over(jit->next_lines.data, jit->next_lines.size), jit->is_v8,
+		       &jit->names);
+	jit->next_lines.size = 0;
 	return !body.failed && add_code(jit, code);
 }
 
@@ -203,10 +234,11 @@ static void read_dump(struct jit *jit)
 {
 	enum { PREFIX_SIZE = 8, FILE_HEADER_SIZE = 40 };
 	struct jit_file *dump = &jit->dump;
-	uint32_t header[3]; /* the magic, the version and its own size */
+	uint32_t header[5]; /* the magic, the version, its own size, the machine and padding */
 	if (!dump->at && file_read_at(dump->fd, header, sizeof header, 0)) {
 		dump->is_damaged = header[0] != DUMP_MAGIC || header[2] < FILE_HEADER_SIZE;
 		dump->at = header[2];
+		jit->is_v8 = header[4] == V8_PADDING;
 	}
 	SCOPED(buffer) struct buffer window = {0};
 	for (struct cursor c = {0}; dump->at && !dump->is_damaged;) {
@@ -214,7 +246,8 @@ static void read_dump(struct jit *jit)
 			c = read_window(dump, &window);
 		bool is_first = c.at == 0;
 		uint32_t type = cursor_u32(&c), size = cursor_u32(&c);
-		if (c.failed)
+		dump->is_damaged = size > 2 * MAX_CODE_SIZE;
+		if (c.failed || dump->is_damaged)
 			return;
 		/* Of a record that no window holds, the start is enough: the rest is
 		 * machine code. */
@@ -229,14 +262,25 @@ static void read_dump(struct jit *jit)
 	}
 }
 
+static bool process_has_ended(int32_t pid)
+{
+	SCOPED(fd) int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	return fd == -1 ? errno == ESRCH : poll(&(struct pollfd){fd, POLLIN}, 1, 0) == 1;
+}
+
 void jit_read(struct jit *jit)
 {
+	/* Until then, half a record or line is one that is still being written. */
+	bool has_ended = process_has_ended(jit->pid);
 	const char *dump_path = jit->object->jitdump;
 	if (dump_path && jit->dump.fd == -1)
 		jit->dump.fd = open_own(jit, dump_path);
 	/* A jitdump has the same names as a map, and their times too. */
 	if (jit->dump.fd != -1) {
 		read_dump(jit);
+		struct stat status;
+		jit->dump.is_damaged |= has_ended && fstat(jit->dump.fd, &status) == 0 &&
+					(uint64_t)status.st_size != jit->dump.at;
 		return;
 	}
 	if (jit->map.fd == -1) {
@@ -245,7 +289,7 @@ void jit_read(struct jit *jit)
 	}
 	uint64_t now = clock_now();
 	if (jit->map.fd != -1) {
-		read_map(jit, now);
+		read_map(jit, now, has_ended);
 		jit->last_read = now;
 	}
 }

@@ -6,11 +6,20 @@
 #include "base/map.h"
 #include "object/object.h"
 
+struct jit_line {
+	uint32_t offset, number; /* the line lasts from there in the code to the next one */
+	const char *file;
+};
+
 struct jit_code {
 	uint64_t start, size;
 	const char *name;
 	/* It was put there between these times. A map has none, so they are those of two reads. */
 	uint64_t not_before, not_after;
+	struct {
+		const struct jit_line *items;
+		size_t count;
+	} lines; /* in order; only a jitdump has them */
 };
 
 struct jit_file {
@@ -30,6 +39,8 @@ struct jit {
 	uid_t owner;
 	uint64_t last_read;
 	struct jit_file map, dump;
+	struct buffer next_lines; /* a jitdump's latest record of them */
+	bool is_v8;
 	struct map by_region;
 	VEC(struct jit_link) links;
 	struct arena names;

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "symbol/binary_names.h"
-#include "symbol/jit.h"
+#include "symbol/jit_lines.h"
 
 static struct binary_names **names_slot(struct symbolizer *symbolizer, const struct object *object)
 {
@@ -111,6 +111,11 @@ static void learn_jit_name(struct symbolizer *symbolizer, const struct object *o
 	frames->count = 0;
 	vec_push(frames, (struct source_frame){code ? intern_text(&symbolizer->strings, code->name)
 						    : NULL});
+	const struct jit_line *line = code ? jit_line_at(code, address) : NULL;
+	if (line) {
+		frames->items->file = intern_text(&symbolizer->strings, line->file);
+		frames->items->line = line->number;
+	}
 	symbolizer_learn(symbolizer, object, address, since,
 			 code ? (uint32_t)(address - code->start) : 0, frames);
 }

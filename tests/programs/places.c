@@ -75,6 +75,18 @@ FRAME void edges(void)
 	KEEP();
 }
 
+FRAME void through_stub(void)
+{
+	for (long i = 0; i < 50000; i++)
+		sink = labs(i);
+}
+
+FRAME void stub(void)
+{
+	repeat(through_stub);
+	KEEP();
+}
+
 /* One place on the stack, beyond untouched pages, with one caller and then another. */
 FRAME void wide(void (*work)(void))
 {
@@ -173,6 +185,17 @@ static void dump_load(FILE *dump, void *code, size_t size, const char *name)
 	fwrite(code, size, 1, dump);
 }
 
+static void dump_line(FILE *dump, void *code, uint32_t line)
+{
+	struct {
+		uint32_t type, size;
+		uint64_t time, code, count, address;
+		uint32_t line, column;
+		char file[8];
+	} record = {2, sizeof record, 0, (uintptr_t)code, 1, (uintptr_t)code, line, 0, "turn.js"};
+	fwrite(&record, sizeof record, 1, dump);
+}
+
 static FILE *open_dump(const char *path)
 {
 	uint32_t header[10] = {0x4a695444, 1, sizeof header};
@@ -218,10 +241,12 @@ FRAME void jit(void)
 	FILE *file = is_dump ? open_dump(path) : fopen(path, "w");
 	for (int i = 0; i < 2; i++) {
 		const char *name = i ? "jit_second" : "jit_first";
-		if (is_dump)
+		if (is_dump) {
+			dump_line(file, page, i + 1);
 			dump_load(file, page, sizeof code, name);
-		else if (fprintf(file, "%lx %zx %s\n", (uintptr_t)page, sizeof code, name))
+		} else if (fprintf(file, "%lx %zx %s\n", (uintptr_t)page, sizeof code, name)) {
 			fflush(file);
+		}
 		repeat(i ? run_second : run_first);
 		repeat(i ? run_second : run_first);
 	}
@@ -234,13 +259,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = {{"coroutine", coroutine},
-		     {"noreturn", ends_in_call},
-		     {"edges", edges},
-		     {"phases", phases},
-		     {"plugins", plugins},
-		     {"jit", jit},
-		     {"rare", rare}};
+	} modes[] = {{"coroutine", coroutine}, {"noreturn", ends_in_call},
+		     {"edges", edges},	       {"phases", phases},
+		     {"plugins", plugins},     {"jit", jit},
+		     {"rare", rare},	       {"stub", stub}};
 	arguments = argv + 2;
 	for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
 		if (!strcmp(argv[1], modes[i].name)) {

@@ -2,10 +2,11 @@
 
 import glob
 import os
+import re
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, made_once, need_tool, perch, program, run, staged
+from harness import PROGRAMS, made_once, need_tool, perch, perf, program, run, staged
 from truth import START, assert_true, folded, record, weight
 
 JAVA_FLAGS = ["PreserveFramePointer", "UnlockDiagnosticVMOptions", "DumpPerfMapAtExit"]
@@ -33,13 +34,20 @@ def test_an_address_that_is_reused(kind):
     assert weight(stacks, "jit_(first|second)")
 
 
-@pytest.mark.parametrize("kind", ["map", "dump"])
-def test_damage_costs_only_its_own_names(kind):
-    junk = "no address\nffffffffffffffff ffff x\n" + "\1" * (70000 if kind == "map" else 0)
+@pytest.mark.parametrize(
+    "kind, junk",
+    [
+        ("map", "no address\nffffffffffffffff ffff x\n" + "\1" * 70000),
+        ("map", "7f12"),
+        ("dump", "text where a record should start"),
+        ("dump", "cut"),
+    ],
+    ids=["map-damaged", "map-truncated", "dump-damaged", "dump-truncated"],
+)
+def test_damage_costs_only_its_own_names_and_gets_one_warning(kind, junk):
     result = record(program("places.c"), "jit", kind, junk)
     os.remove(result.stdout.strip())
-    # In a dump, that reads as the start of a record whose rest has not been written yet.
-    assert result.stderr.count("is damaged") == (kind == "map")
+    assert result.stderr.count(f"{result.stdout.strip()} is damaged") == 1
     assert weight(folded(), "jit_(first|second)")
 
 
@@ -50,6 +58,32 @@ def test_node(flag):
     assert_true(folded(), r"(JS|Function|LazyCompile):.(inner|outer) [^;]*", "_start;.*;", 0.95)
 
 
+@pytest.mark.parametrize("text", ["0x{}  \r\n \r\n", "1 1 other\r{}\r", "{}"], ids=repr)
+def test_a_map_as_other_tools_write_it(text):
+    flags = ["-Nqo", "perf.data", "-e", "cpu-clock:u", "--call-graph=dwarf,1024"]
+    path = Path(perf("record", *flags, program("places.c"), "jit", "map").stdout.strip())
+    start, size, _ = path.read_text().split(maxsplit=2)
+    path.write_bytes(text.format(f"{start} {size} new name").encode())
+    result = perch("export")
+    path.unlink()
+    assert ";new name;work_first;" in result.stdout and "damaged" not in result.stderr
+
+
+def test_lines_from_a_jitdump():
+    os.remove(record(program("places.c"), "jit", "dump").stdout.strip())
+    lines = re.findall(r"jit_(\w+)\n +(\S+)", perch("script", "-Fip,sym,srcline").stdout)
+    assert set(lines) == {("first", "turn.js:1"), ("second", "turn.js:2")}
+
+
+def test_lines_from_node():
+    flags = ["--perf-prof", "--no-turbo-inlining"]
+    record_runtime(need_tool("node"), *flags, PROGRAMS / "spin.js", 0.3)
+    source = (PROGRAMS / "spin.js").read_text().splitlines()
+    script = perch("script", "-G", "-Fip,sym,srcline").stdout
+    lines = [source[int(it) - 1] for it in re.findall(r"\*'?inner .*\n +spin.js:(\d+)", script)]
+    assert sum("x ^=" in line or "for (" in line for line in lines) > 0.9 * len(lines) > 10
+
+
 def test_node_without_the_flag():
     assert "--perf-basic-prof" in record_runtime(need_tool("node"), staged("spin.js"), 0.3).stderr
 
@@ -57,7 +91,7 @@ def test_node_without_the_flag():
 def test_node_in_prologues_and_epilogues():
     flags = ["--perf-basic-prof", "--no-turbo-inlining"]
     record_runtime(need_tool("node"), *flags, PROGRAMS / "spin.js", 0.4, 1, rate=4000)
-    optimised = r"(JS|Function|LazyCompile):\*"
+    optimised = r"(JS|Function|LazyCompile):\*'?"
     assert_true(folded(), optimised + "inner [^;]*", "_start;.*outer [^;]*;", share=0.95)
 
 
