@@ -3,8 +3,10 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/parse.h"
+#include "base/units.h"
 
 #define KALLSYMS "/proc/kallsyms"
+#define FRESH_FOR (2 * SECOND)
 
 /* The list gives no sizes. Past this, an address is in code that came or went since it was read. */
 enum { MAX_FUNCTION_SIZE = 128 << 10 };
@@ -60,13 +62,27 @@ static void read_past(struct kallsyms *kallsyms, uint64_t address)
 			return;
 	}
 	vec_sort(&table->symbols, by_address);
-	kallsyms->complete = true;
+	kallsyms->completed_at = clock_now();
+}
+
+/* BPF programs come and go, and a new one would pass for a part of the one before it. */
+static void forget_if_stale(struct kallsyms *kallsyms, uint64_t address)
+{
+	if (!kallsyms->completed_at || !kallsyms->table.symbols.count ||
+	    clock_now() - kallsyms->completed_at < FRESH_FOR)
+		return;
+	const struct symbol *symbol = symtab_find(&kallsyms->table, address);
+	if (!symbol || text_after(symbol->name, "bpf_prog_")) {
+		kallsyms_release(kallsyms);
+		*kallsyms = (struct kallsyms){0};
+	}
 }
 
 const struct symbol *kallsyms_find(struct kallsyms *kallsyms, uint64_t address)
 {
+	forget_if_stale(kallsyms, address);
 	size_t below = vec_count_up_to(&kallsyms->table.symbols, start, address);
-	if (!kallsyms->complete && (below == 0 || below == kallsyms->table.symbols.count))
+	if (!kallsyms->completed_at && (below == 0 || below == kallsyms->table.symbols.count))
 		read_past(kallsyms, address);
 	return symtab_find(&kallsyms->table, address);
 }

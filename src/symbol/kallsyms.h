@@ -8,7 +8,7 @@
 /* Zero is valid, and means that nothing has been read yet. */
 struct kallsyms {
 	FILE *stream;
-	bool complete;
+	uint64_t completed_at; /* 0 while there is more to read */
 	struct symtab table;
 };
 
