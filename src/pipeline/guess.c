@@ -314,7 +314,7 @@ bool guess_caller(const struct guess *guess, const struct step *callee)
 		return false;
 	return leave_unframed_stub(guess) || follow_frame_pointer(guess) ||
 	       (!is_generated(guess) && !guess_is_linked(guess) &&
-		(leave_by_doubtful_layout(guess) || leave_by_search(guess)));
+		(leave_by_doubtful_layout(guess) || (!site->has_start && leave_by_search(guess))));
 }
 
 void guess_frame_pointer(const struct guess *guess, const struct rule *rule)

@@ -22,6 +22,7 @@ from harness import (
     program,
     run,
 )
+from truth import NO_CFI
 
 LIBRARIES = "libdeflate0 libdw1 libzstd1"
 BOOT_PATIENCE = 1500  # seconds, for a boot and all its scripts
@@ -96,6 +97,9 @@ def programs_for(arch):
     if arch == "aarch64":
         programs["calls"] = built("calls.c")
         programs["signed"] = built("stacks.c", "-mbranch-protection=pac-ret+leaf")
+        programs["without-cfi"] = built("stacks.c", *NO_CFI.split())
+    else:
+        programs["bpf"] = built("bpf.c")
     return {**programs, "perch": perch_for(arch), "guest-cases": RIGS / "guest-cases"}
 
 

@@ -14,6 +14,7 @@ from guest import (
 )
 from harness import perch, perf
 from recordings import column, sampled_events
+from truth import assert_true, folded
 
 SPLIT = "-F 3999 stacks split 0.6"
 
@@ -91,6 +92,16 @@ def test_awkward_stacks_are_whole(outcome, mode, outer, inner):
     assert outcome.status == 0
     rows = functions("-i", mode)
     assert rows[outer]["total"] > 0.9 and rows[inner]["total"] > 0.9
+
+
+@after("for m in split libc; do perch record -F 3999 -o $m without-cfi $m 0.1; done", on=[ARM])
+@pytest.mark.parametrize(
+    "mode, callers",
+    [("split", "split;(sixty|thirty|ten);"), ("libc", "through_libc;.*sort.*;compare;")],
+)
+def test_code_without_cfi(outcome, mode, callers):
+    assert outcome.status == 0
+    assert_true(folded("-i", mode), "burn", "(.*;)?main;" + callers, share=0.95)
 
 
 @after("perch record --call-graph fp -F 3999 signed split 0.6", on=[ARM])

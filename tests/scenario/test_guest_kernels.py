@@ -199,3 +199,19 @@ def test_doctor_shows_the_limits(outcome):
 def test_no_locked_memory_at_all(outcome):
     assert outcome.status == 125
     assert "ulimit -l" in outcome.stderr
+
+
+@after("perch record -F 3999 bpf", on=[NEW])
+def test_a_bpf_program_has_its_name(outcome):
+    assert outcome.status == 0
+    assert any(re.fullmatch("bpf_prog_[0-9a-f]+_spin", name) for name in functions())
+
+
+# The later kernel has this driver built in.
+@after(
+    """echo 'while read -r _ </sys/bus/virtio/devices/virtio0/features; do :; done' >loop
+    perch record -F 3999 sh -c 'ulimit -t 1; sh loop; true'""",
+    on=[OLD],
+)
+def test_a_modules_functions_have_their_names(outcome):
+    assert functions()["features_show"]["object"] == "[virtio]"

@@ -116,3 +116,42 @@ def test_doctor_where_nothing_works(outcome):
     skip = re.search(r"^SKIP dwarf: .*", outcome.stdout, re.M)[0]
     assert "perf_event_paranoid is 3" in skip and "ptrace_scope is 2" in skip
     assert "perch record cannot record anything here" in outcome.stdout
+
+
+BIG = "stacks big 0.3"
+
+
+@cases(
+    "outcome, advice",
+    [
+        case(NEW, f"ptrace_scope 1; as-nobody perch record {BIG}", None, id="scope1-launch"),
+        case(
+            NEW, f"ptrace_scope 2; as-nobody perch record {BIG}", "2, .*; run as root", id="scope2"
+        ),
+        case(
+            NEW,
+            "ptrace_scope 1; MODE=big start_target as-nobody; "
+            "as-nobody perch record -p $target --duration 0.5s",
+            "1, .*; let perch start the program",
+            id="scope1-attach",
+        ),
+    ],
+)
+def test_ptrace_scope_is_named_where_it_forbids_joining(outcome, advice):
+    if advice:
+        assert re.search(f"kernel.yama.ptrace_scope is {advice}", outcome.stderr)
+        assert summary(outcome)["joined_share"] == 0
+        assert summary(outcome)["stack_ends"]["copy_ended"]
+    else:
+        assert outcome.status == 0 and "live stacks" not in outcome.stderr
+
+
+@after(
+    "paranoid 1; sysctl -qw kernel.kptr_restrict=2; "
+    "as-nobody perch record dd if=/dev/zero of=/dev/null bs=1M count=50",
+    on=[NEW],
+)
+def test_kptr_restrict_is_named_where_it_hides_the_kernel(outcome):
+    assert outcome.stderr.count("kernel.kptr_restrict hides the kernel's names") == 1
+    in_kernel = [name for name, row in functions().items() if "kernel" in row["object"]]
+    assert in_kernel and all("+0x" in name for name in in_kernel)

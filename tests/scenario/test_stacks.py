@@ -5,9 +5,8 @@ import struct
 
 import pytest
 from harness import PROGRAMS, machine_lacks, made_once, need_root, need_tool, perch, program, run
-from truth import START, assert_true, folded, quality, record, weight
+from truth import NO_CFI, START, assert_true, folded, quality, record, weight
 
-NO_CFI = "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"
 SPLIT = START + "split;(sixty|thirty|ten);"
 THREAD = r"(__)?clone3?;start(_thread)?;worker;burn_to_end;"
 IN_HANDLER = "raise_with;g?(raise|signal);.*;handler;burn_to_end;"
@@ -131,6 +130,13 @@ def test_prologues_epilogues_and_stubs(flags):
     stacks = folded()
     assert_true(stacks, "tiny", START + "edges;repeat;many_calls;")
     assert_true(stacks, "[^;]*strlen[^;]*", START + "edges;repeat;many_calls;tiny;", share=0.95)
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
+def test_a_plt_stub_is_named_after_its_function(linker):
+    need_tool(f"ld.{linker}")
+    record(program("places.c", "-fno-builtin", f"-fuse-ld={linker}"), "stub", flags=["-F", 10000])
+    assert_true(folded(), "labs@plt", START + "stub;repeat;through_stub;", share=0.9)
 
 
 def test_the_dynamic_loader():

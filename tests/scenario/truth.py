@@ -5,6 +5,7 @@ from collections import Counter
 
 from harness import perch
 
+NO_CFI = "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"
 START = "_start;(.*;)?main;"
 
 

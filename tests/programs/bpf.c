@@ -1,0 +1,37 @@
+/* Spends a third of a second in a BPF program named `spin`. It needs root. */
+#include <linux/bpf.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LENGTH = 4000 };
+
+int main(void)
+{
+	static struct bpf_insn code[LENGTH] = {{BPF_ALU64 | BPF_MOV | BPF_K}};
+	for (int i = 1; i < LENGTH - 1; i++)
+		code[i] = (struct bpf_insn){BPF_ALU64 | BPF_MUL | BPF_K, .imm = 3};
+	code[LENGTH - 1].code = BPF_JMP | BPF_EXIT;
+
+	static union bpf_attr load = {.prog_type = BPF_PROG_TYPE_SOCKET_FILTER,
+				      .insn_cnt = LENGTH,
+				      .prog_name = "spin"},
+			      run;
+	load.insns = (uintptr_t)code;
+	load.license = (uintptr_t) "";
+	static char packet[64];
+	run.test.prog_fd = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof load);
+	run.test.data_in = (uintptr_t)packet;
+	run.test.data_size_in = sizeof packet;
+	run.test.repeat = 1000;
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 3; clock() < end;)
+		if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof run) != 0) {
+			perror("bpf");
+			return 1;
+		}
+	if (fork() == 0) /* the program, and with it its name, lasts as long as a descriptor does */
+		sleep(30);
+	return 0;
+}
