@@ -52,7 +52,7 @@ test:
 	@PERCH=$(BUILD)/perch $(PYTHON) -m pytest --numprocesses auto --dist loadgroup $(TESTS)
 
 bench:
-	@scripts/install-packages build demo bench
+	@scripts/install-packages build demo bench conda
 	@$(MAKE) all
 	@PERCH=$(BUILD)/perch $(PYTHON) -m bench $(TOPICS)
 

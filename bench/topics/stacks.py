@@ -1,9 +1,11 @@
 """Stacks that are whole and true, by how a program was built and where it runs."""
 
+import os
 import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 from bench.rows import Row, share
 from bench.running import PERCH_RECORD, PERF_RECORD, PROGRAMS, Bench, Trial, Word
@@ -21,6 +23,11 @@ MODES = {
     "threads": "start_thread;worker;burn_to_end;burn",
     "churn": "main;churn;burn",
 }
+GO_MODES = {
+    "": "main.main;main.outer;main._Cfunc_burn_in_c.*;burn_in_c",
+    "apart": r"main.main;main.outer;main.(\w+);.*;near_\1;unlinked;burn_in_c",
+}
+LEAVES = ("burn", "burn_in_c")
 BUILDS = [
     "gcc",
     "gcc -O0",
@@ -38,6 +45,11 @@ BUILDS = [
 ]
 
 
+def go_compiler() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    return Path(os.environ.get("PERCH_TOOLS", cache / "perch-tools")) / "conda/bin/go"
+
+
 def user_stacks(trial: Trial, recorder: list[Word], command: Sequence[Word]) -> list[str]:
     """Each sample's functions, outermost first."""
     trial.run(*recorder, "-e", "cpu-clock:u", "--", *command)
@@ -50,11 +62,17 @@ def user_stacks(trial: Trial, recorder: list[Word], command: Sequence[Word]) -> 
 
 
 def true_share(recorder: list[Word], command: Sequence[Word], truth: str, trial: Trial) -> float:
-    stacks = [it for it in user_stacks(trial, recorder, command) if it.endswith("burn")]
+    stacks = [it for it in user_stacks(trial, recorder, command) if it.endswith(LEAVES)]
     return sum(bool(re.search(f"{truth}$", it)) for it in stacks) / max(len(stacks), 1)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    def compare(name: str, command: list[Word], truth: str) -> Row:
+        ours, perfs = bench.interleave(
+            1, *(partial(true_share, it, command, truth) for it in (PERCH_RECORD, PERF_RECORD))
+        )
+        return Row(f"`{name}`", share, ours, perfs, at_least=0.99)
+
     def row(name: str, build: str, mode: str, truth: str) -> Row:
         compiler, *flags = build.split()
         program = bench.folder / "stacks"
@@ -62,13 +80,16 @@ def measure(bench: Bench) -> Iterator[Row]:
         subprocess.run(
             [compiler, "-O2", "-g", "-pthread", *flags, source, "-o", program], check=True
         )
-        command: list[Word] = [program, mode, SECONDS]
-        ours, perfs = bench.interleave(
-            1, *(partial(true_share, it, command, truth) for it in (PERCH_RECORD, PERF_RECORD))
-        )
-        return Row(f"`{name}`", share, ours, perfs, at_least=0.99)
+        return compare(name, [program, mode, SECONDS], truth)
 
     for build in BUILDS:
         yield row(build, build, "split", SPLIT)
     for mode, truth in MODES.items():
         yield row(f"stacks {mode}", "gcc", mode, truth)
+    yield row("stacks libc, musl", "musl-gcc -static", "libc", MODES["libc"])
+
+    spin = bench.folder / "spin"
+    cgo = {**os.environ, "CGO_ENABLED": "1", "CC": "gcc"}
+    subprocess.run([go_compiler(), "build", "-o", spin, PROGRAMS / "spin.go"], check=True, env=cgo)
+    for mode, truth in GO_MODES.items():
+        yield compare(f"spin.go {mode}".strip(), [spin, SECONDS, mode], truth)
