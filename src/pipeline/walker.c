@@ -184,6 +184,7 @@ static enum stack_end unwind_copy(struct walker *walker, const struct record *re
 	}
 	walker->copy = (struct stack_memory){sample->stack, unwinding->registers.value[arch->sp],
 					     sample->stack_size};
+	stack_memory_prefetch(&walker->copy);
 	uint64_t first_fp = unwinding->registers.value[arch->fp];
 	enum stack_end end = walker_unwind(walker, &process->space, unwinding, &walker->steps);
 	if (end != STACK_COPY_ENDED || !register_is_known(&unwinding->registers, arch->fp))

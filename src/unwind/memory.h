@@ -25,3 +25,11 @@ static inline bool stack_memory_read(const struct stack_memory *memory, uint64_t
 	}
 	return memory->read_elsewhere && memory->read_elsewhere(memory->context, address, word);
 }
+
+/* Each frame tells where the next one is, so otherwise their cache misses come one at a time. */
+static inline void stack_memory_prefetch(const struct stack_memory *memory)
+{
+	enum { LINE = 64, USUAL_DEPTH = 6 << 10 };
+	for (size_t at = 0; at < MIN(memory->size, USUAL_DEPTH); at += LINE)
+		__builtin_prefetch(memory->bytes + at);
+}
