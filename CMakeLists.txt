@@ -64,6 +64,10 @@ add_static_perch(perch-static EXCLUDE_FROM_ALL)
 
 add_subdirectory(packaging)
 
+# Stands in for a big machine, in tests and benchmarks.
+add_executable(replay EXCLUDE_FROM_ALL tests/rigs/replay.c)
+target_link_libraries(replay PRIVATE core)
+
 option(PERCH_TESTS "Build the unit tests" OFF)
 if(PERCH_TESTS)
   enable_testing()

@@ -54,6 +54,7 @@ test:
 bench:
 	@scripts/install-packages build demo bench conda
 	@$(MAKE) all
+	@$(compile) replay
 	@PERCH=$(BUILD)/perch $(PYTHON) -m bench $(TOPICS)
 
 # Links against Debian's arm64 libraries, unpacked into a cache and not installed.

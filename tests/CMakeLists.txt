@@ -4,6 +4,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 add_executable(unit ${unit_sources})
 target_compile_definitions(unit PRIVATE SYSFS_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/unit/sysfs")
 target_link_libraries(unit PRIVATE core ${cmocka_library})
+add_dependencies(unit replay)
 
 add_test(NAME all COMMAND /usr/bin/python3 -m pytest --numprocesses auto
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

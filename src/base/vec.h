@@ -29,6 +29,14 @@
 		(v)->count++;                                                                      \
 	} while (0)
 
+#define vec_append(v, first, added)                                                                \
+	do {                                                                                       \
+		size_t added_ = (added);                                                           \
+		vec_reserve(v, (v)->count + added_);                                               \
+		memcpy((v)->items + (v)->count, (first), added_ * sizeof *(v)->items);             \
+		(v)->count += added_;                                                              \
+	} while (0)
+
 /* Grows to at least `wanted` items; the new ones are zero. */
 #define vec_extend(v, wanted)                                                                      \
 	do {                                                                                       \

@@ -19,10 +19,6 @@
 #define IN_FLIGHT (5 * MILLISECOND)
 #define NEVER UINT64_MAX
 
-/* The tracer wakes to cold caches, so it gets a tick's records at once unless there are this many.
- */
-enum { FULL_BATCH = 1 << 20 };
-
 struct recorder {
 	struct record_options *options;
 	struct run run;
@@ -75,7 +71,7 @@ static bool begin_file(struct recorder *recorder, struct error *err)
 	const struct sampler *sampler = recorder->sampler;
 	struct tracer *tracer = &recorder->stages.tracer;
 	struct filer *filer = &recorder->stages.filer;
-	tracer_init(tracer, &sampler->events);
+	tracer_init(tracer, &sampler->events, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 	tracer->stretch_size = options->filing.flight_size / 2;
 	filer->scribe.symbolizer.same_kernel = !options->skips_kernel_names;
 	filer->scribe.symbolizer.skip_dwarf = options->skips_dwarf;
@@ -236,18 +232,19 @@ static void sample_until_the_end(struct recorder *recorder)
 	recorder->switch_at = after(start, options->filing.switch_interval);
 
 	/* The first looks come sooner, to open a short program's binaries while it runs. */
-	for (uint64_t tick = 4 * MILLISECOND, last_sent = 0; now < stop;
+	for (uint64_t tick = 4 * MILLISECOND, last_sent = now; now < stop;
 	     tick = MIN(2 * tick, TICK)) {
 		if (now >= recorder->enable_at)
 			set_enabled(recorder, true);
 		tick = MIN(tick, recorder->stages.tracer.wanted_interval ?: TICK);
 		uint64_t due = MIN(recorder->enable_at, after(recorder->switch_at, IN_FLIGHT));
-		if (!wait_until(recorder, MIN(MIN(now + tick, stop), due)))
+		if (!wait_until(recorder, MIN(MIN(last_sent + tick, stop), due)))
 			return;
 		now = clock_now();
 		gather_records(recorder, now - IN_FLIGHT);
 		switch_when_due(recorder, now);
-		if (now - last_sent >= tick * 3 / 4 || recorder->messages.size >= FULL_BATCH) {
+		if (now - last_sent >= tick * 3 / 4 ||
+		    recorder->messages.size >= stages_full_batch(&recorder->stages)) {
 			stages_send(&recorder->stages, &recorder->messages);
 			last_sent = now;
 		}

@@ -17,6 +17,13 @@ struct stages {
 /* Both stages must be set up. Until stages_stop(), touch only the filer's atomic flags. */
 bool stages_start(struct stages *stages, struct error *err);
 
+/* The tracer wakes to cold caches, so it is best sent a tick's records at once, or else this much:
+ * enough for each of its scouts. */
+static inline size_t stages_full_batch(const struct stages *stages)
+{
+	return stages->tracer.scouts.limit << 20;
+}
+
 /* Takes the contents of `messages`. Waits while the stages are far behind. */
 void stages_send(struct stages *stages, struct buffer *messages);
 

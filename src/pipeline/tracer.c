@@ -3,10 +3,11 @@
 #include "process/mapped_file.h"
 #include "process/restate.h"
 
-void tracer_init(struct tracer *tracer, const struct event_list *stream_events)
+void tracer_init(struct tracer *tracer, const struct event_list *stream_events, size_t cpu_count)
 {
 	*tracer = (struct tracer){
 		.stream_events = stream_events,
+		.scouts.limit = scouts_for_cpus(cpu_count),
 		.walker = {.tasks = &tracer->tasks, .rules.arch = arch_native(), .is_live = true},
 	};
 	vec_for_each (streamed, &stream_events->all) {
@@ -52,12 +53,14 @@ static void replace_chain(struct tracer *tracer, struct sample *sample)
 	sample->chain_length = tracer->chain.size / 8;
 }
 
-static void trace_sample(struct tracer *tracer, struct record *record, struct buffer *out)
+static void trace_sample(struct tracer *tracer, size_t index, struct record *record,
+			 struct buffer *out)
 {
 	struct walker *walker = &tracer->walker;
 	struct thread *thread = tasks_thread(&tracer->tasks, record->pid, record->tid);
 	recovery_note(&tracer->recovery, thread->process);
-	walker_walk(walker, record, thread);
+	if (!scouts_adopt(&tracer->scouts, index, thread->process, walker))
+		walker_walk(walker, record, thread);
 	replace_chain(tracer, &record->sample);
 	struct seam *seam = joiner_note(&tracer->joiner, walker, thread, record->time);
 	if (seam)
@@ -77,16 +80,17 @@ static void trace_loss(struct tracer *tracer, const struct record *record, struc
 	message_put(out, MESSAGE_LOST, &record->lost, sizeof record->lost);
 }
 
-static void trace_record(struct tracer *tracer, struct raw_record raw, struct buffer *out)
+static void trace_record(struct tracer *tracer, const raw_records *due, size_t index,
+			 struct buffer *out)
 {
 	struct record record;
-	record_decode(tracer->stream_events, raw, &record);
+	record_decode(tracer->stream_events, due->items[index], &record);
 	/* A CPU that stalls between stamping a record and publishing it makes the record late. It
 	 * is given the time at which it could be taken in, so that the file is always in order. */
 	record.time = tracer->last_time = MAX(record.time, tracer->last_time);
 
 	if (record.type == PERF_RECORD_SAMPLE)
-		trace_sample(tracer, &record, out);
+		trace_sample(tracer, index, &record, out);
 	else if (record.type == PERF_RECORD_MMAP2)
 		tasks_map(&tracer->tasks, &record, mapped_file_open(&tracer->tasks, &record));
 	else if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
@@ -130,10 +134,11 @@ static void end_full_stretch(struct tracer *tracer, struct buffer *out)
 static void trace_up_to(struct tracer *tracer, uint64_t time, struct buffer *out)
 {
 	const raw_records *due = inbox_take_due(&tracer->inbox, time);
-	vec_for_each (raw, due) {
+	scouts_walk(&tracer->scouts, &tracer->walker, tracer->stream_events, due);
+	for (size_t i = 0; i < due->count; i++) {
 		end_full_stretch(tracer, out);
 		size_t before = out->size;
-		trace_record(tracer, *raw, out);
+		trace_record(tracer, due, i, out);
 		tracer->since_restated += out->size - before;
 	}
 }
@@ -206,24 +211,34 @@ static void send_settled(struct tracer *tracer, uint64_t now, struct buffer *out
 		buffer_consume(&tracer->held, sent);
 }
 
-void tracer_take(struct tracer *tracer, struct buffer *batch, struct buffer *out)
+/* Takes all of a batch's records in one go if it can, which sorts and shares them out best. Returns
+ * the time that they reach. */
+static uint64_t trace_batch(struct tracer *tracer, struct buffer *batch, struct buffer *out)
 {
 	struct cursor messages = cursor_over(batch->data, batch->size);
 	uint64_t now = 0;
 	for (struct message message; message_next(&messages, &message);) {
 		if (message.kind == MESSAGE_RECORDS) {
 			inbox_add(&tracer->inbox, tracer->stream_events, message.body);
-			continue;
-		}
-		if (message.kind == MESSAGE_TIME) {
+		} else if (message.kind == MESSAGE_TIME) {
 			now = word_at(message.body.base, 0);
-			trace_up_to(tracer, now, &tracer->held);
+		} else if (message.kind == MESSAGE_SWITCH) {
+			trace_up_to(tracer, now, out);
+			message_put(out, MESSAGE_SWITCH, NULL, 0);
+			restate(tracer, out);
+		} else if (message.body.size) {
+			message_put(out, message.kind, message.body.base, message.body.size);
 		}
-		message_put(&tracer->held, message.kind, message.body.base, message.body.size);
-		if (message.kind == MESSAGE_SWITCH)
-			restate(tracer, &tracer->held);
 	}
+	trace_up_to(tracer, now, out);
+	message_put(out, MESSAGE_TIME, &now, sizeof now);
 	inbox_keep(&tracer->inbox, batch);
+	return now;
+}
+
+void tracer_take(struct tracer *tracer, struct buffer *batch, struct buffer *out)
+{
+	uint64_t now = trace_batch(tracer, batch, &tracer->held);
 	make_up_for_losses(tracer);
 	uint64_t interval = joiner_read(&tracer->joiner, &tracer->walker);
 	if (tracer->watches_waits)
@@ -246,6 +261,7 @@ void tracer_release(struct tracer *tracer)
 	waits_release(&tracer->waits);
 	joiner_release(&tracer->joiner);
 	buffer_release(&tracer->held);
+	scouts_release(&tracer->scouts);
 	walker_release(&tracer->walker);
 	recovery_release(&tracer->recovery);
 	tasks_release(&tracer->tasks);

@@ -2,9 +2,9 @@
  * copy of a stack into a call chain. The copies go no further. */
 #pragma once
 
-#include "pipeline/inbox.h"
 #include "pipeline/joiner.h"
 #include "pipeline/recovery.h"
+#include "pipeline/scouts.h"
 #include "pipeline/waits.h"
 
 struct tracer {
@@ -15,6 +15,7 @@ struct tracer {
 	uint64_t last_time;
 	struct tasks tasks;
 	struct recovery recovery;
+	struct scouts scouts;
 	struct walker walker;
 	struct buffer chain;
 
@@ -28,9 +29,10 @@ struct tracer {
 	_Atomic uint64_t wanted_interval; /* between messages from the sampler; 0 for any */
 };
 
-void tracer_init(struct tracer *tracer, const struct event_list *stream_events);
+void tracer_init(struct tracer *tracer, const struct event_list *stream_events, size_t cpu_count);
 
-/* Takes over a batch of messages from the sampler, and appends those for the scribe. */
+/* Takes over a batch of messages from the sampler, which has a MESSAGE_TIME, and appends those for
+ * the scribe. */
 void tracer_take(struct tracer *tracer, struct buffer *batch, struct buffer *out);
 
 /* The messages point to its objects, so release it after the scribe. */

@@ -15,7 +15,7 @@ struct walker {
 	bool callers_adjusted; /* chains hold what `struct step` does, not return addresses */
 	bool is_live;	       /* the samples are perch's own, of programs that may still run */
 
-	/* The latest stack, leaf first. It is never empty. */
+	/* The latest stack, leaf first. It is never empty. scouts.c hands all of this on. */
 	step_list steps;
 	size_t kernel_depth; /* how many of the steps are the kernel's */
 	enum stack_end end;  /* STACK_CHAIN_ENDED for a chain: see is_first_function() */
