@@ -96,6 +96,7 @@ def test_the_commands_and_flags_are_those_of_the_help():
         assert set(completions(command, "-")[1]) == flags_in_help(command) | {"-h", "--help"}
 
 
+@pytest.mark.slow
 def test_every_choice_that_is_offered_is_accepted():
     offered = {}
     for command in commands():
