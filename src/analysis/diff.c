@@ -29,7 +29,7 @@ static void tally_functions(struct judge *judge, const struct profile *both)
 		judge->series[measure] = runs_new_series(&judge->runs, both->functions.count);
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		struct table_options by_run = {side, .keys = BIT(SORT_FUNCTION) | BIT(SORT_TID)};
+		struct table_options by_run = {side, .keys = BIT(SORT_FUNCTION) | BIT(SORT_THREAD)};
 		SCOPED(table) struct table table = table_build(both, &by_run);
 		vec_for_each (row, &table.rows) {
 			const struct cell *cell = row->cells;

@@ -30,7 +30,7 @@ static bool set_relative(void *field, const char *value, struct error *err)
 
 const struct flag layout_flags[] = {
 	{'s', "sort", "KEYS", "what tells rows apart (sym,dso)", add_sort_keys, FIELD(keys),
-	 "comm, pid, tid, cpu, pod, node, dso, sym, srcfile, srcline"},
+	 "comm, pid, tid, tgid, cpu, pod, node, dso, sym, srcfile, srcline"},
 	{0, "children", NULL, "order by total rather than by self", put_totals_first,
 	 FIELD(totals)},
 	{0, "no-children", NULL, "show self alone", hide_totals, FIELD(totals)},

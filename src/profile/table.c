@@ -48,8 +48,8 @@ static struct half task_half(const struct profile *profile, const struct table_o
 	const struct profile_thread *thread = &profile->threads.items[index];
 	return (struct half){{
 		part(options, BIT(SORT_COMM), (uintptr_t)thread->comm),
-		part(options, BIT(SORT_PID), (uint32_t)thread->pid),
-		part(options, BIT(SORT_TID), (uint32_t)thread->tid),
+		part(options, BIT(SORT_PROCESS), (uint32_t)thread->pid),
+		part(options, BIT(SORT_THREAD), (uint32_t)thread->tid),
 		part(options, BIT(SORT_CPU), (uint32_t)cpu),
 		label_part(profile, options, SORT_POD, thread->pid, "pod"),
 		label_part(profile, options, SORT_NODE, thread->pid, "node"),

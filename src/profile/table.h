@@ -5,8 +5,8 @@
 
 enum sort_key {
 	SORT_COMM,
-	SORT_PID,
-	SORT_TID,
+	SORT_PROCESS,
+	SORT_THREAD,
 	SORT_CPU,
 	SORT_POD,
 	SORT_NODE,

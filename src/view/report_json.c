@@ -18,9 +18,9 @@ static void put_keys(struct json *json, const struct sheet *sheet, const struct 
 	uint64_t keys = sheet->table_options.keys;
 	if (keys & BIT(SORT_COMM))
 		json_string(json, "comm", thread->comm);
-	if (keys & BIT(SORT_PID))
+	if (keys & (BIT(SORT_PROCESS) | BIT(SORT_THREAD)))
 		put_id(json, "pid", thread->pid);
-	if (keys & BIT(SORT_TID))
+	if (keys & BIT(SORT_THREAD))
 		put_id(json, "tid", thread->tid);
 	if (keys & BIT(SORT_CPU))
 		put_id(json, "cpu", row->cpu);

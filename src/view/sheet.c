@@ -141,9 +141,10 @@ void sheet_put_key(struct buffer *out, const struct sheet *sheet, const struct r
 	case SORT_COMM:
 		buffer_put_text(out, thread->comm);
 		break;
-	case SORT_PID:
-	case SORT_TID:
-		put_task(out, profile, key == SORT_PID ? thread->pid : thread->tid, thread->comm);
+	case SORT_PROCESS:
+	case SORT_THREAD:
+		put_task(out, profile, key == SORT_PROCESS ? thread->pid : thread->tid,
+			 thread->comm);
 		break;
 	case SORT_CPU:
 		if (row->cpu < 0)

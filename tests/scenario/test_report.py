@@ -41,7 +41,8 @@ def test_rows_are_weighted_by_period_and_recursion_counts_once():
         ("--children --percent-limit 60", ["88.00% 0.00% main shop", "65.00% 25.00% parse shop"]),
         ("--no-children --percent-limit 25", ["52.00% memcpy libc.so.6", "25.00% parse shop"]),
         ("--no-children -s comm", ["80.00% shop", "12.00% packer", "8.00% till"]),
-        ("--no-children -s pid", ["92.00% 10:shop", "8.00% 20:till"]),
+        ("--no-children -s tgid", ["92.00% 10:shop", "8.00% 20:till"]),
+        ("--no-children -s pid", ["80.00% 10:shop", "12.00% 11:packer", "8.00% 20:till"]),
         ("--no-children -s tid --pid 10", ["80.00% 10:shop", "12.00% 11:packer"]),
         ("--no-children -s cpu", ["55.00% 0", "45.00% 1"]),
         ("-s dso", ["62.00% 62.00% libc.so.6", "38.00% 100.00% shop"]),
@@ -107,7 +108,7 @@ def test_perfs_call_graph_layouts(flags, wanted):
 
 
 def test_json():
-    report = perch("report", "--json", "--callers", "-s", "pid,sym").json
+    report = perch("report", "--json", "--callers", "-s", "tgid,sym").json
     assert (report["samples"], report["lost"], report["complete_share"]) == (6, 0, 1)
     assert report["events"] == [{"name": "cycles", "samples": 6, "period": 100}]
     first = report["tables"][0]["rows"][0]
