@@ -2,15 +2,17 @@
 
 #include "base/units.h"
 #include "cli/input.h"
+#include "view/script_header.h"
 
 struct settings {
 	struct load_options input;
 	struct script_style style;
+	bool header;
 };
 
 struct printing {
 	struct script script;
-	bool failed;
+	bool owes_header, wants_samples, failed;
 	struct error err;
 };
 
@@ -25,7 +27,7 @@ static const struct flag flags[] = {
 	{'F', "fields", "FIELDS", "what to print; +FIELD adds and -FIELD removes", add_fields,
 	 FIELD(style.fields),
 	 "comm, pid, tid, cpu, misc, time, period, event, trace, addr, ip, sym, symoff, dso, "
-	 "srcline"},
+	 "srcline, brstack, brstacksym"},
 	{'G', "hide-call-graph", NULL, "one line for each sample", set_true,
 	 FIELD(style.hide_call_graph)},
 	{0, "max-stack", "DEPTH", "at most this many addresses of a stack (all)", set_count,
@@ -36,14 +38,27 @@ static const struct flag flags[] = {
 	 FIELD(style.delta_time)},
 	{0, "full-source-path", NULL, "whole paths in srcline", set_true,
 	 FIELD(style.full_source_path)},
+	{0, "header", NULL, "start with the machine, the command and the events", set_true,
+	 FIELD(header)},
+	{0, "header-only", NULL, "print that and no sample", set_true, FIELD(input.events_only)},
 	{0, "no-itrace", NULL, NULL, set_nothing},
 	{0},
 };
+
+static void print_header(struct printing *printing, const struct profile *profile)
+{
+	script_header_print(&profile->provenance, printing->script.attributes, stdout);
+	printing->owes_header = false;
+}
 
 static bool print_sample(void *context, const struct profile *profile,
 			 const struct profile_sample *sample)
 {
 	struct printing *printing = context;
+	if (printing->owes_header)
+		print_header(printing, profile);
+	if (!printing->wants_samples)
+		return false;
 	printing->failed = !script_print(&printing->script, profile, sample, &printing->err);
 	return !printing->failed && !ferror_unlocked(stdout);
 }
@@ -66,8 +81,14 @@ static int run(const struct command *command, int argc, char **argv)
 
 	SCOPED(profile) struct profile profile = {0};
 	SCOPED(event_list) struct event_list events = {0};
-	struct printing printing = {{settings.style, stdout, &events}};
 	struct load_options *input = &settings.input;
+	struct printing printing = {
+		{settings.style, stdout, &events},
+		.owes_header = settings.header || input->events_only,
+		.wants_samples = !input->events_only,
+	};
+	input->names_branches =
+		field_choice_names(&settings.style.fields, SHOW_BRANCHES | SHOW_BRANCH_SYMBOLS);
 	input->no_inline |= settings.style.hide_call_graph;
 	input->no_lines = !field_choice_names(&settings.style.fields, SHOW_SRCLINE);
 	input->events = &events;
@@ -80,6 +101,8 @@ static int run(const struct command *command, int argc, char **argv)
 	filter_release(&input->filter);
 	if (!loaded || printing.failed)
 		return command_fail(command, loaded ? &printing.err : &err);
+	if (printing.owes_header)
+		print_header(&printing, &profile);
 	fflush(stdout);
 	warn_of_gaps(&profile.provenance);
 	return EXIT_SUCCESS;

@@ -110,9 +110,11 @@ static void decode_branches(struct cursor *c, const struct perf_event_attr *attr
 	const uint64_t has_counters = BIT(19); /* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8 */
 	uint64_t count = cursor_u64(c);
 	cursor_take(c, words_size(attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX));
-	sample->calls =
-		cursor_take_array(c, count, attr->branch_sample_type & has_counters ? 32 : 24);
-	sample->call_count = attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK ? count : 0;
+	sample->branches = cursor_take_array(c, count, BRANCH_SIZE);
+	cursor_take_array(c, count, attr->branch_sample_type & has_counters ? 8 : 0);
+	sample->branch_count = (uint32_t)count;
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		sample->call_count = sample->branch_count;
 }
 
 static void decode_user_state(struct cursor *c, const struct perf_event_attr *attr,

@@ -21,6 +21,9 @@ struct raw_record {
 	const uint8_t *bytes;
 };
 
+/* The words of one branch. */
+enum { BRANCH_FROM, BRANCH_TO, BRANCH_FLAGS, BRANCH_SIZE = 24 };
+
 struct sample {
 	uint64_t ip, address, period;
 	struct cursor counts; /* read it with sample_next_count() */
@@ -28,8 +31,9 @@ struct sample {
 	const uint8_t *chain; /* leaf first, with PERF_CONTEXT_* marks; read it with word_at() */
 	size_t chain_length;
 
-	const uint8_t *calls; /* the branch stack, if it is one of calls: from, to and flags */
-	size_t call_count;
+	const uint8_t *branches; /* the latest first */
+	uint32_t branch_count;
+	uint32_t call_count; /* the same if they are a stack of calls, and otherwise 0 */
 
 	const uint8_t *raw; /* a tracepoint's fields */
 	uint32_t raw_size;

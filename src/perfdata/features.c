@@ -4,6 +4,9 @@
 #include "perfdata/tracing.h"
 
 enum {
+	FEATURE_CPU_NAME = 8,
+	FEATURE_CPU_ID = 9,
+	FEATURE_MEMORY = 10,
 	FEATURE_DIRECTORY = 24,
 	LAST_PERF_FEATURE = 32,
 	FEATURE_SIMPLEPERF_META = 129,
@@ -34,6 +37,32 @@ static void read_kernel(struct header *header, struct cursor *body)
 static void read_arch(struct header *header, struct cursor *body)
 {
 	header->arch = keep_text(header, take_text(header, body));
+}
+
+static void read_version(struct header *header, struct cursor *body)
+{
+	header->version = keep_text(header, take_text(header, body));
+}
+
+static void read_cpu_name(struct header *header, struct cursor *body)
+{
+	header->cpu = keep_text(header, take_text(header, body));
+}
+
+static void read_cpu_id(struct header *header, struct cursor *body)
+{
+	header->cpu_id = keep_text(header, take_text(header, body));
+}
+
+static void read_cpu_counts(struct header *header, struct cursor *body)
+{
+	header->cpus_available = header_u32(header, body);
+	header->cpus_online = header_u32(header, body);
+}
+
+static void read_memory(struct header *header, struct cursor *body)
+{
+	header->memory_kb = header_u64(header, body);
 }
 
 static void read_command(struct header *header, struct cursor *body)
@@ -128,7 +157,12 @@ static void (*const feature_readers[])(struct header *, struct cursor *) = {
 	[FEATURE_BUILD_ID] = read_build_ids,
 	[FEATURE_HOSTNAME] = read_host,
 	[FEATURE_OS_RELEASE] = read_kernel,
+	[FEATURE_VERSION] = read_version,
 	[FEATURE_ARCH] = read_arch,
+	[FEATURE_CPU_COUNTS] = read_cpu_counts,
+	[FEATURE_CPU_NAME] = read_cpu_name,
+	[FEATURE_CPU_ID] = read_cpu_id,
+	[FEATURE_MEMORY] = read_memory,
 	[FEATURE_COMMAND_LINE] = read_command,
 	[FEATURE_EVENT_DESCRIPTIONS] = read_event_names,
 	[FEATURE_GROUPS] = read_groups,

@@ -28,6 +28,9 @@ struct header {
 	struct event_list events;
 	const char *host, *kernel, *arch;
 	const char *command; /* the recorder's command line, quoted as for a shell */
+	const char *version, *cpu, *cpu_id;
+	uint32_t cpus_online, cpus_available; /* 0 if unknown, as is the next */
+	uint64_t memory_kb;
 	bool has_parts;	     /* more records lie in the files data.0, data.1, ... beside it */
 	bool lacks_features; /* some lie past the end of the file */
 	uint64_t skipped;    /* features and attribute tails of unknown kinds */

@@ -183,6 +183,30 @@ static struct named_stack find_stack(struct builder *builder, const struct recor
 	return cached->stack;
 }
 
+/* A branch does not say whose code its ends are in. */
+static uint32_t frame_at(struct builder *builder, struct process *process, uint64_t address,
+			 uint64_t time)
+{
+	struct step step = step_at(&process->space, address);
+	step = step.object ? step : step_at(&builder->tasks.kernel, address);
+	struct walker alone = {.steps = {&step, 1}};
+	struct stack stack = profile_stack(builder->profile,
+					   namer_add_stack(&builder->namer, &alone, time).index);
+	return stack.frames[stack.depth - 1];
+}
+
+static const uint32_t *name_branches(struct builder *builder, const struct record *record,
+				     struct process *process)
+{
+	builder->branch_frames.count = 0;
+	for (size_t i = 0; i < 2 * (size_t)record->sample.branch_count; i++) {
+		uint64_t address = word_at(record->sample.branches + i / 2 * BRANCH_SIZE, i % 2);
+		vec_push(&builder->branch_frames,
+			 frame_at(builder, process, address, record->time));
+	}
+	return builder->branch_frames.items;
+}
+
 static void take_sample(struct builder *builder, const struct record *record)
 {
 	if (builder->profile->events.count < builder->events->all.count)
@@ -204,6 +228,8 @@ static void take_sample(struct builder *builder, const struct record *record)
 		.record = record,
 		.has_return_addresses = !builder->stored.callers_adjusted,
 	};
+	if (builder->options->names_branches)
+		sample.branch_frames = name_branches(builder, record, thread->process);
 	if (record->event->attr.sample_type & PERF_SAMPLE_READ)
 		deliver_counts(builder, record, &sample);
 	else
@@ -292,6 +318,7 @@ void builder_release(struct builder *builder)
 	map_release(&builder->throttles);
 	map_release(&builder->totals);
 	vec_release(&builder->threads);
+	vec_release(&builder->branch_frames);
 	chain_cache_release(&builder->chains);
 	namer_release(&builder->namer);
 	walker_release(&builder->walker);

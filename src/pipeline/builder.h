@@ -21,9 +21,10 @@ struct builder {
 	uint32_t clock;		  /* the event that stands for CPU time in VIEW_WALL, plus one */
 	uint64_t kernel_mappings; /* how many have been made */
 
-	VEC(uint32_t) threads; /* by serial: the profile's index plus one */
-	struct map totals;     /* each counter's latest value */
-	struct map throttles;  /* since when each counter has been throttled */
+	VEC(uint32_t) threads;	     /* by serial: the profile's index plus one */
+	VEC(uint32_t) branch_frames; /* of the latest sample */
+	struct map totals;	     /* each counter's latest value */
+	struct map throttles;	     /* since when each counter has been throttled */
 	uint64_t lost_in_rings, lost_in_totals, lost_in_hardware;
 };
 

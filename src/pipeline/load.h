@@ -19,9 +19,10 @@ struct load_options {
 	FILE *notes; /* for warnings; may be NULL */
 
 	/* If set, receives the events' attributes, in the order of profile->events, before the
-	 * first sample is visited. Text input has none. */
+	 * first sample is visited, as the profile does its `facts`. Text input has neither. */
 	struct event_list *events;
-	bool events_only; /* stop before the first sample */
+	bool names_branches; /* give the visitor each sample's `branch_frames` */
+	bool events_only;    /* stop before the first sample */
 
 	/* If set, gets each sample that the filter keeps, in time order, and the profile gets only
 	 * the frames, stacks and threads. Returning false ends the reading early, without

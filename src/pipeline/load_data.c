@@ -5,6 +5,7 @@
 #include "perfdata/sequence.h"
 #include "pipeline/foreign.h"
 #include "pipeline/loaders.h"
+#include "pipeline/origin.h"
 
 /* Enough to be worth a thread, and little enough to stay in the processors' caches. */
 enum { BATCH_SIZE = 1 << 20 };
@@ -15,6 +16,7 @@ struct loading {
 	struct batch batch, next_batch;
 	struct builder builder;
 	struct foreign foreign;
+	bool is_described;
 };
 
 static void loading_release(struct loading *loading)
@@ -25,6 +27,14 @@ static void loading_release(struct loading *loading)
 	buffer_release(&loading->next_batch.records);
 	sequence_release(&loading->sequence);
 	header_release(&loading->header);
+}
+
+static void describe(struct loading *loading)
+{
+	builder_sync_events(&loading->builder);
+	origin_describe(loading->builder.profile, &loading->header, loading->foreign.written,
+			loading->builder.stored.by_perch);
+	loading->is_described = true;
 }
 
 static void apply(struct loading *loading, struct raw_record raw)
@@ -39,6 +49,8 @@ static void apply(struct loading *loading, struct raw_record raw)
 	} else if (events->all.count && record_decode(events, raw, &record) == DECODED) {
 		if (record.type == PERF_RECORD_MMAP2 && !builder->stored.by_perch)
 			foreign_prepare_mapping(&loading->foreign, &record);
+		if (record.type == PERF_RECORD_SAMPLE && !loading->is_described)
+			describe(loading);
 		builder_take(builder, &record);
 	} else if (raw.header.type == PERF_RECORD_SAMPLE) {
 		stored_next_end(&builder->stored, &end, &joined);
@@ -125,27 +137,11 @@ static bool read_records(struct loading *loading, struct error *err)
 	return true;
 }
 
-static void describe(struct profile *profile, const struct loading *loading)
+static void count_skipped(struct provenance *provenance, const struct loading *loading)
 {
-	struct provenance *provenance = &profile->provenance;
-	const struct header *header = &loading->header;
-	provenance->host = profile_text(profile, header->host);
-	provenance->kernel = profile_text(profile, header->kernel);
-	provenance->arch = profile_text(profile, header->arch);
-	provenance->skipped += header->skipped + loading->sequence.damaged;
+	provenance->skipped += loading->header.skipped + loading->sequence.damaged;
 	vec_for_each (part, &loading->sequence.parts)
 		provenance->skipped += (*part)->reader.skipped;
-	if (loading->builder.stored.by_perch)
-		return;
-
-	uint64_t fields = 0;
-	vec_for_each (event, &header->events.all)
-		fields |= event->attr.sample_type;
-	provenance->command = profile_text(profile, header->command);
-	provenance->sampler = profile_text(profile, "perf_event");
-	provenance->call_graph = profile_text(profile, fields & PERF_SAMPLE_STACK_USER	? "dwarf"
-						       : fields & PERF_SAMPLE_CALLCHAIN ? "fp"
-											: "none");
 }
 
 static void warn_if_cut_short(const struct builder *builder, const struct reader *reader)
@@ -210,8 +206,8 @@ bool load_data(struct profile *profile, const struct load_options *options, stru
 	    !loading.builder.has_waits)
 		return fail(err, "it has no off-CPU time") ||
 		       advise(err, "that takes record --off-cpu, and a thread that waits");
-	builder_sync_events(&loading.builder);
-	describe(profile, &loading);
+	describe(&loading);
+	count_skipped(&profile->provenance, &loading);
 	warn(&loading);
 	return true;
 }
@@ -229,8 +225,7 @@ struct loading *loading_open(struct profile *profile, const struct load_options 
 		loading_free(loading);
 		return NULL;
 	}
-	builder_sync_events(&loading->builder);
-	describe(profile, loading);
+	describe(loading);
 	return loading;
 }
 

@@ -55,12 +55,12 @@ static enum stack_end follow_chain(struct walker *walker, const struct record *r
 static enum stack_end follow_calls(struct walker *walker, const struct record *record,
 				   struct process *process)
 {
-	enum { FROM, TO, WORDS_EACH = 3 };
 	const struct sample *sample = &record->sample;
 	add_step(walker, process, false,
-		 record_in_kernel(record) ? word_at(sample->calls, TO) : sample->ip);
+		 record_in_kernel(record) ? word_at(sample->branches, BRANCH_TO) : sample->ip);
 	for (size_t i = 0; i < sample->call_count; i++)
-		add_step(walker, process, false, word_at(sample->calls, i * WORDS_EACH + FROM));
+		add_step(walker, process, false,
+			 word_at(sample->branches + i * BRANCH_SIZE, BRANCH_FROM));
 	return STACK_CHAIN_ENDED;
 }
 

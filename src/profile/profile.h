@@ -76,6 +76,8 @@ struct profile_sample {
 	uint64_t ip;		     /* the sampled address as the process saw it */
 	const struct record *record; /* what it was made from; NULL for text */
 	bool has_return_addresses;   /* the record's chain does, where frames hold them minus one */
+	const uint32_t
+		*branch_frames; /* if asked for: where each of its branches starts and ends */
 };
 
 struct moment {

@@ -17,6 +17,11 @@ struct label {
 
 typedef VEC(struct label) label_list;
 
+/* A line of the recording's header, in perf's words. */
+struct fact {
+	const char *label, *text;
+};
+
 /* Any text may be NULL, for unknown. The texts belong to whoever holds the provenance. */
 struct provenance {
 	const char *command; /* what was profiled, quoted as for a shell */
@@ -24,6 +29,7 @@ struct provenance {
 	const char *sampler;	/* "perf_event" or "ptrace" */
 	const char *call_graph; /* "dwarf", "fp" or "none" */
 	VEC(struct fallback) fallbacks;
+	VEC(struct fact) facts;
 	label_list labels; /* see labels.h */
 
 	uint64_t lost;		 /* samples that the kernel could not deliver */
@@ -39,5 +45,6 @@ struct provenance {
 static inline void provenance_release(struct provenance *provenance)
 {
 	vec_release(&provenance->fallbacks);
+	vec_release(&provenance->facts);
 	vec_release(&provenance->labels);
 }

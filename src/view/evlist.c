@@ -97,13 +97,14 @@ static void put_value(struct buffer *out, const struct attribute *attribute)
 	}
 }
 
-static void put_attributes(struct buffer *out, const struct perf_event_attr *attr)
+void evlist_put_attributes(struct buffer *out, const struct perf_event_attr *attr,
+			   const char *opening, const char *equals)
 {
 	SCOPED(vec) attribute_list list = {0};
 	list_attributes(&list, attr);
 	vec_for_each (attribute, &list) {
-		buffer_printf(out, "%c %s: ", attribute == list.items ? ':' : ',',
-			      attribute->label ?: attribute->name);
+		buffer_printf(out, "%s%s%s", attribute == list.items ? opening : ", ",
+			      attribute->label ?: attribute->name, equals);
 		put_value(out, attribute);
 	}
 }
@@ -139,7 +140,7 @@ static void put_event(struct buffer *out, const struct event *event,
 {
 	escape_terminal(out, event->name);
 	if (style->verbose)
-		put_attributes(out, &event->attr);
+		evlist_put_attributes(out, &event->attr, ": ", ": ");
 	else if (style->frequency)
 		buffer_printf(out, ": sample_%s=%" PRIu64, event->attr.freq ? "freq" : "period",
 			      (uint64_t)event->attr.sample_period);

@@ -1,8 +1,7 @@
 /* The events of a recording, in the layout of `perf evlist`. */
 #pragma once
 
-#include <stdio.h>
-
+#include "base/buffer.h"
 #include "event/event.h"
 
 struct evlist_style {
@@ -14,6 +13,10 @@ struct evlist_style {
 
 /* Every event must have a name. */
 void evlist_print(const struct event_list *events, const struct evlist_style *style, FILE *stream);
+
+/* `opening`, then each attribute that is set as its name, `equals` and its value. */
+void evlist_put_attributes(struct buffer *out, const struct perf_event_attr *attr,
+			   const char *opening, const char *equals);
 
 /* The same facts as `verbose` gives. */
 void evlist_print_json(const struct event_list *events, FILE *stream);

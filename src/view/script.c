@@ -5,6 +5,8 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "view/branches.h"
+#include "view/trace_format.h"
 
 /* Most texts are shorter than this, and copying a constant size takes no call. */
 enum { OVERCOPY = 64 };
@@ -53,8 +55,10 @@ static bool prepare_event(struct script *script, struct script_event *own,
 		return fail_within(err, "%s", name);
 	own->has_stack = attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) &&
 			 own->fields & SHOW_IP && !script->style.hide_call_graph;
-	if (event && event->format)
+	if (event && event->format) {
 		trace_parse(&own->trace, event->format);
+		own->trace_format = trace_find_format(event->format);
+	}
 
 	size_t width = 0, start = script->texts.size;
 	vec_for_each (other, &profile->events)
@@ -133,6 +137,15 @@ static void put_time(struct script *script, uint64_t time)
 	buffer_put_text(&script->out, ": ");
 }
 
+static void put_trace(struct buffer *out, const struct script_event *event,
+		      const struct record *record)
+{
+	struct trace_sample sample = {&event->trace,
+				      cursor_over(record->sample.raw, record->sample.raw_size),
+				      record->event && record->event->is_swapped};
+	trace_format(out, event->trace_format, &sample);
+}
+
 static void put_heading(struct script *script, const struct script_event *event,
 			const struct profile_sample *sample)
 {
@@ -156,9 +169,7 @@ static void put_heading(struct script *script, const struct script_event *event,
 	if (event->fields & SHOW_EVENT)
 		put_text(script, event->name);
 	if (event->fields & SHOW_TRACE)
-		trace_print(out, &event->trace,
-			    cursor_over(record->sample.raw, record->sample.raw_size),
-			    record->event && record->event->is_swapped);
+		put_trace(out, event, record);
 	if (event->fields & SHOW_ADDR)
 		buffer_put_number(out, record->sample.address, 16, 16, ' ');
 }
@@ -296,6 +307,8 @@ bool script_print(struct script *script, const struct profile *profile,
 		put_stack(script, event, profile, sample);
 	else if (event->fields & SHOW_IP)
 		put_address(script, event, profile, sample);
+	if (event->fields & (SHOW_BRANCHES | SHOW_BRANCH_SYMBOLS))
+		branches_print(&script->out, profile, sample, event->fields);
 	buffer_put_char(&script->out, '\n');
 	buffer_spill(&script->out, script->stream);
 	return true;
@@ -306,6 +319,7 @@ void script_release(struct script *script)
 	buffer_flush(&script->out, script->stream);
 	vec_for_each (event, &script->events) {
 		vec_release(&event->trace);
+		free(event->trace_format);
 		vec_release(&event->threads);
 		vec_release(&event->frames);
 	}

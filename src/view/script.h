@@ -30,6 +30,7 @@ struct script_event {
 	unsigned fields;
 	struct script_text name;
 	trace_fields trace;
+	char *trace_format;		 /* may be NULL */
 	VEC(struct script_text) threads; /* by the profile's index */
 	VEC(struct script_text) frames;	 /* two for each: as an address, and as a return address */
 };

@@ -24,6 +24,8 @@ static const struct {
 	{"symoff", SHOW_SYMOFF},
 	{"dso", SHOW_DSO},
 	{"srcline", SHOW_SRCLINE},
+	{"brstack", SHOW_BRANCHES, PERF_SAMPLE_BRANCH_STACK, "-b"},
+	{"brstacksym", SHOW_BRANCH_SYMBOLS, PERF_SAMPLE_BRANCH_STACK, "-b"},
 };
 
 static const char *const class_prefixes[CLASS_COUNT] = {"hw:", "sw:", "trace:", "raw:"};
@@ -83,10 +85,10 @@ bool field_choice_parse(struct field_choice *choice, const char *text, struct er
 	return true;
 }
 
-bool field_choice_names(const struct field_choice *choice, enum script_field field)
+bool field_choice_names(const struct field_choice *choice, unsigned fields)
 {
 	for (size_t i = 0; i < CLASS_COUNT; i++)
-		if (choice->classes[i].added & field)
+		if (choice->classes[i].added & fields)
 			return true;
 	return false;
 }

@@ -21,6 +21,8 @@ enum script_field {
 	SHOW_SYMOFF = 1 << 12,
 	SHOW_DSO = 1 << 13,
 	SHOW_SRCLINE = 1 << 14,
+	SHOW_BRANCHES = 1 << 15,
+	SHOW_BRANCH_SYMBOLS = 1 << 16,
 };
 
 enum event_class { CLASS_HARDWARE, CLASS_SOFTWARE, CLASS_TRACE, CLASS_RAW, CLASS_COUNT };
@@ -36,8 +38,8 @@ struct field_choice {
 /* Takes in one -F: "[CLASS:]FIELD,...", or the same with + or - before every field. */
 bool field_choice_parse(struct field_choice *choice, const char *text, struct error *err);
 
-/* Whether the field was asked for by name, for any class of event. */
-bool field_choice_names(const struct field_choice *choice, enum script_field field);
+/* Whether one of the fields was asked for by name, for any class of event. */
+bool field_choice_names(const struct field_choice *choice, unsigned fields);
 
 /* The fields to print for an event. False if it lacks one that was asked for by name. */
 bool field_choice_resolve(const struct field_choice *choice, const struct perf_event_attr *attr,

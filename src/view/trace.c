@@ -25,6 +25,8 @@ static void parse_field(trace_fields *fields, char *line)
 		.is_pointer = strchr(declaration, '*'),
 		.is_relative = text_after(declaration, "__rel_loc"),
 	};
+	uint32_t length = number_after(name, "[");
+	field.item_size = length ? field.size / length : 0;
 	field.is_elsewhere = field.is_relative || text_after(declaration, "__data_loc");
 	field.is_text = field.is_array && !field.is_pointer && strstr(declaration, "char") &&
 			!strstr(declaration, "unsigned");
@@ -40,13 +42,21 @@ void trace_parse(trace_fields *fields, const char *format)
 			parse_field(fields, line + strlen("\tfield:"));
 }
 
-static uint64_t number_in(struct cursor bytes, bool swapped)
+const struct trace_field *trace_find_field(const trace_fields *fields, const char *name)
 {
-	bool is_big_endian = swapped != (BYTE_ORDER == BIG_ENDIAN);
+	vec_for_each (field, fields)
+		if (text_is(field->name, name))
+			return field;
+	return NULL;
+}
+
+uint64_t trace_number(const struct trace_sample *sample, struct cursor bytes, bool is_signed)
+{
+	bool is_big_endian = sample->is_swapped != (BYTE_ORDER == BIG_ENDIAN);
 	uint64_t value = 0;
 	for (size_t i = 0; i < bytes.size; i++)
 		value = value << 8 | bytes.base[is_big_endian ? i : bytes.size - 1 - i];
-	return value;
+	return is_signed ? trace_narrow(value, 8 * bytes.size, true) : value;
 }
 
 static struct cursor slice_at(struct cursor raw, uint64_t offset, uint64_t size)
@@ -55,8 +65,18 @@ static struct cursor slice_at(struct cursor raw, uint64_t offset, uint64_t size)
 	return cursor_slice(&raw, size);
 }
 
-static void print_value(struct buffer *out, const struct trace_field *field, struct cursor bytes,
-			bool swapped)
+struct cursor trace_bytes(const struct trace_sample *sample, const struct trace_field *field)
+{
+	struct cursor bytes = slice_at(sample->raw, field->offset, field->size);
+	if (!field->is_elsewhere || bytes.failed)
+		return bytes;
+	uint64_t place = trace_number(sample, bytes, false);
+	uint64_t base = field->is_relative ? field->offset + field->size : 0;
+	return slice_at(sample->raw, base + (place & 0xffff), place >> 16);
+}
+
+static void print_value(struct buffer *out, const struct trace_sample *sample,
+			const struct trace_field *field, struct cursor bytes)
 {
 	if (field->is_text) {
 		SCOPED(heap)
@@ -66,28 +86,23 @@ static void print_value(struct buffer *out, const struct trace_field *field, str
 		while (cursor_left(&bytes))
 			buffer_put_number(out, cursor_u8(&bytes), 16, 2, '0');
 	} else {
-		uint64_t value = number_in(bytes, swapped), sign = BIT(8 * bytes.size - 1);
+		uint64_t value = trace_number(sample, bytes, field->is_signed);
 		if (field->is_signed)
-			buffer_printf(out, "%" PRId64, (int64_t)((value ^ sign) - sign));
+			buffer_printf(out, "%" PRId64, (int64_t)value);
 		else
 			buffer_printf(out, field->is_pointer ? "%#" PRIx64 : "%" PRIu64, value);
 	}
 }
 
-void trace_print(struct buffer *out, const trace_fields *fields, struct cursor raw, bool swapped)
+void trace_print_fields(struct buffer *out, const struct trace_sample *sample)
 {
-	vec_for_each (field, fields) {
-		struct cursor bytes = slice_at(raw, field->offset, field->size);
-		if (field->is_elsewhere && !bytes.failed) {
-			uint64_t place = number_in(bytes, swapped);
-			uint64_t base = field->is_relative ? field->offset + field->size : 0;
-			bytes = slice_at(raw, base + (place & 0xffff), place >> 16);
-		}
+	vec_for_each (field, sample->fields) {
+		struct cursor bytes = trace_bytes(sample, field);
 		if (bytes.failed)
 			return;
-		buffer_put_text(out, field == fields->items ? "" : " ");
+		buffer_put_text(out, field == sample->fields->items ? "" : " ");
 		escape_terminal(out, field->name);
 		buffer_put_char(out, '=');
-		print_value(out, field, bytes, swapped);
+		print_value(out, sample, field, bytes);
 	}
 }

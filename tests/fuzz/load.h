@@ -34,10 +34,11 @@ static inline void load_and_print(const char *path)
 	SCOPED(profile) struct profile profile = {0};
 	SCOPED(event_list) struct event_list events = {0};
 	SCOPED(script) struct script script = {.stream = fuzz_sink(), .attributes = &events};
-	struct load_options options = {path, .events = &events, .visit = print_sample,
-				       .context = &script};
+	struct load_options options = {path, .events = &events, .names_branches = true,
+				       .visit = print_sample, .context = &script};
 	struct error err;
 	field_choice_parse(&script.style.fields, "+misc,+srcline", &err);
+	field_choice_parse(&script.style.fields, "hw:+brstacksym", &err);
 	profile_load(&profile, &options, &err);
 }
 

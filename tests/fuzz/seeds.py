@@ -11,6 +11,10 @@ sys.path.insert(0, str(TESTS / "scenario"))
 import perfdata as pd  # noqa: E402
 
 RECORDINGS = sorted((TESTS / "recordings").glob("*.data"))
+PRINT_FORMAT = (
+    'print fmt: "%s %#8lx%c", REC->number & 1 ? __print_flags(7, "|", {1, "A"}) : REC->word, '
+    "(unsigned long)(REC->number << 2) / 3, 65\n"
+)
 
 
 def perch(*arguments):
@@ -23,10 +27,12 @@ def foreign_files():
         fields=pd.USUAL_FIELDS | pd.READ, read_format=pd.FORMAT_ID | pd.FORMAT_GROUP
     )
     tracepoint = pd.Event("a:b", type=2, config=7, fields=pd.USUAL_FIELDS | pd.RAW)
+    branching = pd.Event(type=0, fields=pd.USUAL_FIELDS | pd.BRANCHES, branch_type=1 << 3)
     for order in "<>":
-        r = pd.Recording([counting, tracepoint], order)
-        r.features = {1: pd.tracing_data(r, 7), pd.HOSTNAME: r.text("elsewhere")}
+        r = pd.Recording([counting, tracepoint, branching], order)
+        r.features = {1: pd.tracing_data(r, 7, PRINT_FORMAT), pd.HOSTNAME: r.text("elsewhere")}
         records = r.comm("a") + r.mmap("/none") + r.sample(9, counts=(1, 2)) + r.sample(8, event=1)
+        records += r.sample(9, event=2, calls=[(0x10020, 0x10030, 1)])
         records += r.lost(1, 10) + r.throttle(pd.THROTTLE, 11, 1) + r.record(pd.FINISHED_ROUND)
         yield r.as_file(records)
         yield r.as_pipe(records)

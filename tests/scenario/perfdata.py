@@ -15,7 +15,7 @@ CONTEXT_USER = 2**64 - 512
 
 MMAP, LOST, COMM, THROTTLE, UNTHROTTLE, SAMPLE, MMAP2, LOST_SAMPLES = 1, 2, 3, 5, 6, 9, 10, 13
 ATTR, CARRIER, FINISHED_ROUND, FEATURE, COMPRESSED, COMPRESSED2 = 64, 65, 68, 80, 81, 83
-HOSTNAME, EVENT_NAMES = 3, 12
+HOSTNAME, EVENT_NAMES, DIRECTORY = 3, 12, 24
 CHUNK_CPU_TIME = 8
 PID = 4242
 
@@ -101,7 +101,7 @@ class Recording:
         if fields & RAW:
             body += self.pack("I", 12) + b"twelve bytes"
         if fields & BRANCHES:
-            body += self.pack("Q", len(calls)) + b"".join(self.pack("3Q", *c, 0) for c in calls)
+            body += self.pack("Q", len(calls)) + b"".join(self.pack("3Q", *c) for c in calls)
         return self.record(SAMPLE, body)
 
     def compressed(self, kind, packed):
@@ -167,13 +167,14 @@ def varint(number):
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
-def tracing_data(recording, config):
+def tracing_data(recording, config, more=""):
     """Describes a tracepoint whose fields lie over the raw data of sample()."""
     pack = recording.pack
     text = (
         f"name: b\nID: {config}\nformat:\n"
         "\tfield:char word[6];\toffset:0;\tsize:6;\tsigned:0;\n"
         "\tfield:short number;\toffset:7;\tsize:2;\tsigned:1;\n"
+        f"{more}"
     ).encode()
     start = b"\x17\x08\x44tracing0.6\0" + pack("BBI", recording.order == ">", 8, 4096)
     layouts = b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)

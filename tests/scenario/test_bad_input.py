@@ -35,7 +35,7 @@ def refusal(path, command="check"):
     return result.stderr
 
 
-@pytest.mark.parametrize("command", ["report", "script", "evlist", "check"])
+@pytest.mark.parametrize("command", ["report", "script", "evlist", "check", "export", "annotate"])
 def test_what_is_not_a_recording(command):
     os.mkdir("folder")
     assert "empty" in refusal(save(b""), command)
@@ -66,6 +66,7 @@ CASES = {
         *[R.record(pd.ATTR, R.attr(Event()))] * 4095
     ),
     "more ids than the limit": lambda: patched(112 + 128 + 8, 1 << 60),
+    "the header is damaged at offset 16": lambda: patched(16, 1 << 20),
     "start at offset 99999": lambda: patched(40, 99999),
     "without naming an event": lambda: R.as_pipe()[:16],
     "attributes do not fit": lambda: R.as_pipe(R.record(pd.ATTR, b"short")),
@@ -101,6 +102,13 @@ def test_a_truncated_file_is_read_to_its_last_whole_record():
             assert f"truncated; read up to the last whole record, which ends at offset {start}" in (
                 result.stderr
             )
+
+
+@pytest.mark.parametrize("size", [0, 7, 65535])
+def test_a_record_of_an_impossible_size_ends_the_reading(size):
+    contents = R.as_file(R.sample(1), R.pack("IHH", pd.SAMPLE, 2, size), R.sample(2))
+    result = perch("check", "--json", "-i", save(contents))
+    assert result.json["samples"] == 1 and "what follows is not a record" in result.stderr
 
 
 def test_a_file_that_lost_only_its_features_says_so():
@@ -164,6 +172,13 @@ def test_a_path_that_is_no_regular_file_is_never_opened():
     perch("script", "--force", under=["strace", "-f", "-o", "calls"])
     calls = [line for line in Path("calls").read_text().splitlines() if f'"{fifo}"' in line]
     assert calls and not [line for line in calls if "open" in line.split("(")[0]]
+
+
+def test_a_part_that_is_no_regular_file_is_refused():
+    os.mkdir("folder")
+    save(Recording(features={pd.DIRECTORY: bytes(8)}).as_file(R.comm("a")), "folder/data")
+    os.mkfifo("folder/data.0")
+    assert "cannot open folder/data.0" in refusal("folder")
 
 
 def test_names_stay_text():

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import struct
 from collections import Counter
 from pathlib import Path
 
@@ -118,6 +119,23 @@ def test_the_same_shares(case):
     assert "burn" in ours
     for name in ("burn", "sixty", "thirty", "ten"):
         assert ours.get(name) == theirs.get(name), name
+
+
+def test_the_same_threads():
+    command = "record", "-q", "-N", "--no-bpf-event", "-e", "page-faults:u", "-c", "1"
+    perf(*command, "-o", "perf.data", workload(), "threads", "0.01")
+    texts = both("report", "perf.data", "--stdio", "--no-children", "-n", "-s", "overhead,pid")
+    ours, theirs = (set(re.findall(r"% +(\d+) +(\d+:\S+)", text)) for text in texts)
+    assert len(ours) > 1 and ours == theirs
+
+
+def test_a_group_whose_member_lost_sample_id_all():
+    contents = bytearray(recording("leader").read_bytes())
+    entry_size, attributes = struct.unpack_from("<QQ", contents, 16)
+    contents[attributes + entry_size + 42] &= ~4  # bit 18 of the second event's flags
+    Path("perf.data").write_bytes(contents)
+    assert "sample_id_all" in perf("script", "-i", "perf.data", status=None).stderr
+    assert perch("script").stdout == perch("script", "-i", recording("leader")).stdout
 
 
 def test_the_same_kernel_functions():

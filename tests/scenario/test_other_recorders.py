@@ -2,11 +2,12 @@
 
 import gzip
 import os
+import random
 import shutil
 
 import perfdata as pd
 import pytest
-from harness import perch, program, run
+from harness import perch, perf, program, run
 from perfdata import Event, Recording, save
 
 STORY = """\
@@ -54,6 +55,14 @@ def test_every_attribute_size_in_either_byte_order(order, attr_size):
     assert script(r.as_pipe(*story(r))) == STORY
 
 
+def test_perf_takes_the_big_endian_files_of_these_tests_for_real_ones():
+    r = Recording(order=">")
+    save(r.as_file(r.comm("worker", 1), r.mmap("/a", time=2), r.sample(3000, period=9, tid=7)))
+    fields = "-F", "pid,tid,cpu,time,period,ip,dso"
+    theirs = perf("script", "-i", "perf.data", *fields).stdout
+    assert "4242/7" in theirs and perch("script", *fields).stdout == theirs
+
+
 def test_big_endian_attributes_counts_and_raw_data():
     def texts(order):
         fields = pd.USUAL_FIELDS & ~pd.IDENTIFIER | pd.ID
@@ -92,6 +101,36 @@ def test_records_split_across_compressed_ones(kind, order):
         blocks = [pd.zstd_plain(plain[at : at + step]) for at in range(0, len(plain), step)]
         records = [r.compressed(kind, block) for block in [pd.zstd_start(), *blocks]]
         assert script(r.as_file(*records)) == STORY
+
+
+def test_a_long_file_is_in_order_across_batches_and_late_events():
+    r = Recording()
+    times = list(range(1, 40_001))
+    rounds = [times[at : at + 1000] for at in range(0, len(times), 1000)]
+    records = [
+        b"".join(r.sample(time, period=time) for time in one[::2] + one[1::2])
+        + r.record(pd.FINISHED_ROUND)
+        for one in rounds
+    ]
+    records.insert(30, r.record(pd.ATTR, r.attr(Event()) + r.pack("Q", 2)))
+    assert script(r.as_file(*records), "-F", "period").split() == list(map(str, times))
+    assert len(periods(r.as_file(*records))) == 2
+
+
+def test_the_parts_of_a_directory_are_merged():
+    """A part holds several rings, one of which may have been emptied only at the very end."""
+    r = Recording(features={pd.DIRECTORY: bytes(8)})
+    os.mkdir("folder")
+    save(r.as_file(r.comm("a")), "folder/data")
+    chance, rings = random.Random(1), [[] for _ in range(7)]
+    for time in range(1, 20_001):
+        chance.choices(rings, [100] * 6 + [1])[0].append(r.sample(time, period=time))
+    for number in range(3):
+        pair = rings[2 * number : 2 * number + 2]
+        turns = [b"".join(ring[at : at + 300]) for at in range(0, 20_000, 300) for ring in pair]
+        save(b"".join(turns + (rings[6] if number == 1 else [])), f"folder/data.{number}")
+    found = perch("script", "-i", "folder", "-F", "period").stdout.split()
+    assert found == list(map(str, range(1, 20_001)))
 
 
 def test_unknown_records_features_and_attribute_tails_are_counted():
@@ -173,8 +212,20 @@ def test_stray_callers_keep_their_addresses_in_script_and_share_a_stack_elsewher
 
 def test_the_processors_own_stack_of_calls():
     r = Recording([Event(fields=pd.USUAL_FIELDS | pd.BRANCHES, branch_type=1 << 11)])
-    sample = r.sample(2, [0x10015], calls=[(0x10025, 0x10010), (0x10035, 0x10020)])
+    sample = r.sample(2, [0x10015], calls=[(0x10025, 0x10010, 0), (0x10035, 0x10020, 0)])
     assert script(r.as_file(r.mmap("/a"), sample), "-F", "ip").split() == ["15", "25", "35"]
+
+
+def test_the_two_halves_of_a_hybrid_processor_stay_apart():
+    halves = [
+        Event(f"cpu_{kind}/cycles/", 0, pmu << 32) for kind, pmu in (("core", 4), ("atom", 8))
+    ]
+    r = Recording(halves)
+    events = check(r.as_file(r.sample(1), r.sample(2, event=1) * 2))["events"]
+    assert [(it["name"], it["samples"]) for it in events] == [
+        ("cpu_core/cycles/", 1),
+        ("cpu_atom/cycles/", 2),
+    ]
 
 
 def test_a_guest_is_not_given_the_mappings_of_its_host():

@@ -51,6 +51,13 @@ def test_folded_stacks_survive(variant):
     assert sorted(lines) == sorted(FOLDED.splitlines())
 
 
+@pytest.mark.parametrize("text", [SCRIPT, FOLDED], ids=["script", "folded"])
+@pytest.mark.parametrize("command", ["report --stdio -i", "export -i", "diff --json text"])
+def test_every_command_takes_text(command, text):
+    Path("text").write_bytes(VARIANTS["gzip"](text))
+    assert "main" in perch(*command.split(), "text").stdout
+
+
 def test_counts_periods_and_quality():
     found = read(SCRIPT, "check", "--json").json
     assert found["events"] == [{"name": "cycles:u", "samples": 2, "period": 520}]
