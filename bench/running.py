@@ -12,6 +12,8 @@ from typing import TypeVar
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "tests/programs"
 PERCH = Path(os.environ.get("PERCH", ROOT / "build/perch")).resolve()
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+TOOLS = Path(os.environ.get("PERCH_TOOLS", CACHE / "perch-tools"))  # from scripts/install-packages
 
 Word = str | Path
 Result = TypeVar("Result")

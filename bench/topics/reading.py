@@ -1,50 +1,97 @@
-"""Reading perf's own files: a million frame-pointer samples, and the interpreter's stack copies."""
+"""Reading perf's own files: millions of frame-pointer samples, and stack copies."""
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
+from bench.repeated import repeat_samples
 from bench.rows import Row, count, seconds, size
-from bench.running import PERCH, PERF_RECORD, Bench, Outcome, Trial, Word
+from bench.running import PERCH, PERF_RECORD, TOOLS, Bench, Outcome, Trial, Word
 
 RATE, SECONDS_EACH = 50_000, 10  # on two processes
+SAMPLY = TOOLS / "conda/bin/samply"
+
+Outcomes = Sequence[Sequence[Outcome]]
 
 
-def record_million(bench: Bench) -> Path:
-    path = bench.folder / "million.data"
+def record_million(bench: Bench, program: Path, name: str, *more: str) -> Path:
+    path = bench.folder / name
     twice = f'"$0" libc {SECONDS_EACH} & "$0" libc {SECONDS_EACH}; wait'
-    flags = "-g", "-e", "cpu-clock", "-F", str(RATE), "-o", path
-    Trial(bench.folder).run("perf", "record", *flags, "sh", "-c", twice, bench.build("stacks.c"))
+    flags: list[Word] = ["-g", "-e", "cpu-clock", "-F", str(RATE), "-o", path, *more]
+    Trial(bench.folder).run("perf", "record", *flags, "sh", "-c", twice, program)
     return path
 
 
-def race(bench: Bench, *arguments: Word) -> Sequence[Sequence[Outcome]]:
-    """perch's outcomes and perf's. The output is dropped, or reading it would set the pace."""
-    silently = "sh", "-c", 'exec "$@" >/dev/null', "sh"
-    return bench.interleave(
-        3,
-        lambda trial: trial.run(*silently, PERCH, *arguments),
-        lambda trial: trial.run(*silently, "perf", *arguments),
+def run_silently(command: Sequence[Word], trial: Trial) -> Outcome:
+    """The output is dropped, or reading it would set the pace."""
+    return trial.run("sh", "-c", 'exec "$@" >/dev/null', "sh", *command)
+
+
+def race(bench: Bench, *commands: Sequence[Word]) -> Outcomes:
+    return bench.interleave(5, *(partial(run_silently, command) for command in commands))
+
+
+def race_perf(bench: Bench, *arguments: Word) -> Outcomes:
+    return race(bench, [PERCH, *arguments], ["perf", *arguments])
+
+
+def time_row(name: str, outcomes: Outcomes, target: float, peer: str = "perf") -> Row:
+    ours, theirs = ([outcome.seconds for outcome in side] for side in outcomes)
+    return Row(name, seconds, ours, theirs, peer, times_better=target)
+
+
+def memory_row(name: str, outcomes: Outcomes, target: float | None = None) -> Row:
+    ours, perfs = ([outcome.peak_memory for outcome in side] for side in outcomes)
+    return Row(name, size, ours, perfs, times_better=target)
+
+
+def count_row(bench: Bench, name: str, recording: Path) -> Row:
+    checked = Trial(bench.folder).run(PERCH, "check", "--json", "-i", recording, check=False)
+    return Row(name, count, [json.loads(checked.output)["samples"]])
+
+
+def times(value: float) -> str:
+    return f"{value:.2f}×"
+
+
+def measure_million(bench: Bench, million: Path) -> Iterator[Row]:
+    yield count_row(bench, "Frame-pointer samples", million)
+    reports = race_perf(bench, "report", "--stdio", "-i", million)
+    yield time_row("`report` on them", reports, 5)
+    yield memory_row("Its peak memory", reports, 2)
+    yield time_row("`script` on them", race_perf(bench, "script", "-i", million), 8)
+    exports = race(
+        bench,
+        [PERCH, "export", "--format", "firefox", "-i", million, "-o", "profile.json"],
+        [SAMPLY, "import", "--save-only", million, "-o", "profile.json"],
     )
+    yield time_row("`export --format firefox` on them", exports, 3, "samply")
 
 
-def time_row(name: str, outcomes: Sequence[Sequence[Outcome]], target: float) -> Row:
-    ours, perfs = ([outcome.seconds for outcome in side] for side in outcomes)
-    return Row(name, seconds, ours, perfs, times_better=target)
+def measure_growth(bench: Bench, million: Path) -> Iterator[Row]:
+    longer = bench.folder / "ten-million.data"
+    repeat_samples(million, longer, 10)
+    yield count_row(bench, "The same samples, ten times over", longer)
+    report: list[Word] = [PERCH, "report", "--stdio", "-i"]
+    pairs = list(zip(*race(bench, [*report, million], [*report, longer])))
+    slower = [long.seconds / short.seconds for short, long in pairs]
+    larger = [long.peak_memory / short.peak_memory for short, long in pairs]
+    yield Row("The time of `report`, against a million", times, slower, at_most=11)
+    yield Row("Its peak memory, against a million", times, larger, at_most=1.1)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    million = record_million(bench)
-    checked = Trial(bench.folder).run(PERCH, "check", "--json", "-i", million)
-    yield Row("Frame-pointer samples", count, [json.loads(checked.output)["samples"]])
+    program = bench.build("stacks.c")
+    million = record_million(bench, program, "million.data")
+    yield from measure_million(bench, million)
+    yield from measure_growth(bench, million)
 
-    reports = race(bench, "report", "--stdio", "-i", million)
-    ours, perfs = ([outcome.peak_memory for outcome in side] for side in reports)
-    yield time_row("`report` on them", reports, 5)
-    yield Row("Its peak memory", size, ours, perfs, times_better=2)
-    yield time_row("`script` on them", race(bench, "script", "-i", million), 8)
+    parts = record_million(bench, program, "parts", "--threads")
+    reports = race_perf(bench, "report", "--stdio", "-i", parts)
+    yield memory_row("Peak memory of `report` on a million from `--threads`", reports)
 
     copies = bench.folder / "copies.data"
     Trial(bench.folder).run(*PERF_RECORD, "-o", copies, "--", *bench.interpreter)
-    outcomes = race(bench, "script", "--no-inline", "-i", copies)
+    outcomes = race_perf(bench, "script", "--no-inline", "-i", copies)
     yield time_row("`script --no-inline` on stack copies", outcomes, 5)
