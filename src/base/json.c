@@ -89,17 +89,19 @@ void json_real(struct json *json, const char *key, double value)
 
 void json_fixed(struct json *json, const char *key, uint64_t value, unsigned decimals)
 {
-	uint64_t unit = 1;
-	for (unsigned i = 0; i < decimals; i++)
-		unit *= 10;
-	json_unsigned(json, key, value / unit);
-	uint64_t fraction = value % unit;
-	if (!fraction)
+	/* Putting the point among the digits takes no division. */
+	begin_value(json, key);
+	struct buffer *text = &json->text;
+	buffer_put_number(text, value, 10, decimals + 1, '0');
+	for (; decimals && text->data[text->size - 1] == '0'; decimals--)
+		text->size--;
+	if (!decimals)
 		return;
-	for (; fraction % 10 == 0; fraction /= 10)
-		decimals--;
-	buffer_put_char(&json->text, '.');
-	buffer_put_number(&json->text, fraction, 10, decimals, '0');
+	uint8_t *end = buffer_room(text, 1);
+	text->size++;
+	for (uint8_t *point = end - decimals; end > point; end--)
+		end[0] = end[-1];
+	*end = '.';
 }
 
 void json_bool(struct json *json, const char *key, bool value)

@@ -27,3 +27,17 @@ TEST(values_nest_with_commas_between)
 			    "{\"empty\":[],\"values\":[18446744073709551615,-1,0.25,null,null,"
 			    "true],\"a\\\"b\":null}\n");
 }
+
+TEST(fixed_point_numbers_have_no_needless_digit)
+{
+	SCOPED(heap) char *text = NULL;
+	size_t size;
+	struct json json = {open_memstream(&text, &size)};
+	json_open_array(&json, NULL);
+	const uint64_t values[] = {0, 7, 200, 1000, 10010, 123456};
+	for (size_t i = 0; i < COUNT_OF(values); i++)
+		json_fixed(&json, NULL, values[i], 3);
+	json_close_array(&json);
+	fclose(json.stream);
+	assert_string_equal(text, "[0,0.007,0.2,1,10.01,123.456]\n");
+}
