@@ -51,7 +51,7 @@ static void *work(void *unused)
 }
 
 /* A worker starts on another CPU, since a job can be over before the scheduler would move it. It
- * blocks all signals, which are for the threads that expect them. */
+ * blocks the signals that it cannot cause itself, which are for the threads that expect them. */
 static void add_worker(void)
 {
 	cpu_set_t others = pool.cpus;
@@ -61,9 +61,12 @@ static void add_worker(void)
 	pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
+	static const int own_signals[] = {SIGPIPE, SIGXFSZ, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+	sigset_t blocked, before;
+	sigfillset(&blocked);
+	for (size_t i = 0; i < COUNT_OF(own_signals); i++)
+		sigdelset(&blocked, own_signals[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, &before);
 	pthread_t thread;
 	pool.workers += pthread_create(&thread, &attributes, work, NULL) == 0;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -1,8 +1,7 @@
-#include "view/script.h"
-
 #include "base/units.h"
 #include "cli/input.h"
 #include "view/script_header.h"
+#include "view/script_relay.h"
 
 struct settings {
 	struct load_options input;
@@ -12,8 +11,9 @@ struct settings {
 
 struct printing {
 	struct script script;
+	struct error err; /* lies between what two threads write to */
+	struct script_relay relay;
 	bool owes_header, wants_samples, failed;
-	struct error err;
 };
 
 static bool add_fields(void *field, const char *value, struct error *err)
@@ -59,8 +59,8 @@ static bool print_sample(void *context, const struct profile *profile,
 		print_header(printing, profile);
 	if (!printing->wants_samples)
 		return false;
-	printing->failed = !script_print(&printing->script, profile, sample, &printing->err);
-	return !printing->failed && !ferror_unlocked(stdout);
+	printing->failed = !script_relay_print(&printing->relay, profile, sample, &printing->err);
+	return !printing->failed && !printing->relay.write_error;
 }
 
 static void warn_of_gaps(const struct provenance *provenance)
@@ -84,6 +84,7 @@ static int run(const struct command *command, int argc, char **argv)
 	struct load_options *input = &settings.input;
 	struct printing printing = {
 		{settings.style, stdout, &events},
+		.relay = {&printing.script},
 		.owes_header = settings.header || input->events_only,
 		.wants_samples = !input->events_only,
 	};
@@ -97,6 +98,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 	struct error err;
 	bool loaded = profile_load(&profile, input, &err);
+	script_relay_finish(&printing.relay, &profile);
 	script_release(&printing.script);
 	filter_release(&input->filter);
 	if (!loaded || printing.failed)

@@ -43,6 +43,24 @@ def test_a_full_disk_is_an_error():
         assert "cannot write" in run(PERCH, "script", stdout=full, status=2).stderr
 
 
+def test_a_long_script_stops_for_a_full_disk_or_a_closed_pipe():
+    r = Recording()
+    save(r.as_file(r.sample(1) * 50_000))
+    with open("/dev/full", "w") as full:
+        assert "No space left" in run(PERCH, "script", stdout=full, status=2).stderr
+    head = run("sh", "-c", '"$0" script | head -n 1', PERCH)
+    assert (head.stdout.count("\n"), head.stderr) == (1, "")
+
+
+def test_a_long_script_keeps_its_order_and_names_among_tracepoints():
+    r = Recording([Event(), Event("a:b", 2, 7, fields=pd.USUAL_FIELDS | pd.RAW)])
+    numbers = range(1, 40_000)
+    samples = (r.sample(n, [0x10000 + n], tid=n, event=n % 15_000 == 0) for n in numbers)
+    save(r.as_file(r.mmap("/a"), *samples))
+    words = perch("script", "-F", "sw:tid,ip", "-F", "trace:tid,ip,trace").stdout.split()
+    assert words == [word for n in numbers for word in (str(n), f"{n:x}")]
+
+
 def test_events_as_json():
     first, second = perch("evlist", "--json").json["events"]
     assert (first["name"], first["leader"], second["leader"]) == ("cycles", 0, 1)
