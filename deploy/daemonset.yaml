@@ -48,7 +48,7 @@ spec:
                 - PERFMON # perf_event_open on a cgroup
                 - SYS_PTRACE # the mappings, root and memory of other users' processes
                 - DAC_READ_SEARCH # their binaries, whatever the modes
-                - CHECKPOINT_RESTORE # /proc/PID/map_files, for a binary that was deleted
+                - CHECKPOINT_RESTORE # /proc/PID/map_files, for a library that was deleted
                 - SYSLOG # the addresses in /proc/kallsyms
           volumeMounts:
             - { name: cgroups, mountPath: /sys/fs/cgroup, readOnly: true }

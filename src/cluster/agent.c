@@ -1,6 +1,7 @@
 #include "cluster/agent.h"
 
 #include <fcntl.h>
+#include <poll.h>
 
 #include "base/units.h"
 #include "cluster/node.h"
@@ -79,6 +80,10 @@ static void tell_outcome(const struct record_options *options, const struct reco
 		     "record it again");
 	else if (result->interruption)
 		note(notes, "warning", "the agent was told to stop, so the recording ends early");
+	else if (result->size >= options->filing.max_size)
+		note(notes, "hint", "lower -F, or have the agent's PERCH_MAX_SIZE raised");
+	else if (!samples && poll(&(struct pollfd){options->stop_fd, POLLIN}, 1, 0) == 1)
+		note(notes, "note", "the recording was stopped before its first sample");
 	else if (!samples)
 		note(notes, "note",
 		     "the container is idle: it used %s of CPU time, too little to be sampled",

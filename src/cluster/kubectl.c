@@ -122,7 +122,7 @@ static void settle(struct kubectl *kubectl)
 	fd_release(&kubectl->input);
 	TEMP_FAILURE_RETRY(waitpid(kubectl->pid, &status, 0));
 	kubectl->pid = 0;
-	kubectl->has_failed = status != 0;
+	kubectl->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 	if (!status || *kubectl->failure.cause)
 		return;
 	if (WIFEXITED(status))
@@ -179,7 +179,7 @@ bool kubectl_json(const struct connection *connection, const char *const *words,
 		return false;
 	while (kubectl.pid)
 		kubectl_listen(&kubectl);
-	if (kubectl.has_failed) {
+	if (kubectl.status) {
 		*err = kubectl.failure;
 		return false;
 	}

@@ -26,14 +26,14 @@ struct kubectl {
 	int errors; /* readable when kubectl_listen() will not wait; -1 once it has ended */
 	struct buffer line;
 	struct error failure;
-	bool has_failed;
+	int status; /* that it exited with, which after `exec` is its command's; -1 for a signal */
 };
 
 /* `words` go up to NULL. */
 bool kubectl_start(struct kubectl *kubectl, const struct connection *connection,
 		   const char *const *words, struct error *err);
 
-/* Takes in what it says next. When it ends instead, this settles `has_failed` and `failure`, whose
+/* Takes in what it says next. When it ends instead, this settles `status` and `failure`, whose
  * number is EACCES if the API server refused. */
 void kubectl_listen(struct kubectl *kubectl);
 

@@ -11,7 +11,7 @@
 /* For connecting and for the end of the recording. By then the agent has given up too. */
 #define PATIENCE (180 * SECOND)
 
-enum { TICK_MS = 200 };
+enum { TICK_MS = 200, STATUS_KILLED = 128 + SIGKILL };
 
 /* deploy/policy.yaml admits this command and no other. */
 static bool start_agent(const struct session *session, const struct pod *pod, struct kubectl *run,
@@ -126,6 +126,12 @@ static void run_agents(struct session *session)
 	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
+static void explain_kill(struct error *err)
+{
+	error_set(err, 0, "the agent was killed");
+	error_set_remedy(err, "if it ran out of memory, have its DaemonSet's limit raised");
+}
+
 static void explain_denial(const struct pod *pod, struct error *err)
 {
 	const char *by_policy = strstr(err->cause, "denied request: ");
@@ -145,16 +151,18 @@ static void take_recording(struct pod *pod, const struct kubectl *run, struct re
 	replica->profile.keeps_timeline = true;
 	bool is_read = spool_size(run->output) ? spool_load(run->output, &replica->profile, &flaw)
 					       : fail(&flaw, "it is empty");
-	if (run->has_failed)
+	if (run->status)
 		pod->failure = run->failure;
 	else if (!is_read)
 		error_set(&pod->failure, 0, "what the agent has sent is no recording: %s",
 			  flaw.cause);
 	else if (replica->profile.provenance.cut_short)
 		error_set(&pod->failure, 0, "the end of the recording never came");
-	pod->has_failed = run->has_failed || !is_read || replica->profile.provenance.cut_short;
-	if (run->has_failed && run->failure.number == EACCES)
+	pod->has_failed = run->status || !is_read || replica->profile.provenance.cut_short;
+	if (run->status && run->failure.number == EACCES)
 		explain_denial(pod, &pod->failure);
+	if (run->status == STATUS_KILLED)
+		explain_kill(&pod->failure);
 	replica->is_recorded = is_read && (!pod->has_failed || replica->profile.buckets.count);
 }
 

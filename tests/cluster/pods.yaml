@@ -35,7 +35,7 @@ spec:
           command: [stacks, split, "3600"]
           securityContext: { runAsUser: 1000 }
           # The emulated CPU is slow, and the kubelet needs most of it.
-          resources: { requests: { cpu: 1m }, limits: { cpu: 200m } }
+          resources: { requests: { cpu: 50m }, limits: { cpu: 200m } }
 ---
 # Sees the node's processes, for the tests that look for leftovers.
 apiVersion: v1
@@ -43,4 +43,5 @@ kind: Pod
 metadata: { name: vault, namespace: bank }
 spec:
   hostPID: true
-  containers: [{ name: app, image: localhost/workload:test }]
+  containers:
+    - { name: app, image: localhost/workload:test, resources: { requests: { cpu: 100m } } }

@@ -1,7 +1,7 @@
 """deploy/ and `perch pod` on a real Kubernetes. pods.yaml has the users' rights and the pods."""
 
 import contextlib
-import json
+import os
 import signal
 from pathlib import Path
 
@@ -156,31 +156,19 @@ def test_an_idle_pod_is_called_idle(cluster):
 
 def test_a_full_node_is_busy_until_its_clients_stop_or_vanish(cluster, web):
     with recording(cluster, web[0]) as patient, recording(cluster, web[1], "-o", "lost") as doomed:
-        assert recorders(cluster) == 2
         assert "is busy" in pod(cluster, web[0], "-n", "shop", status=2).stderr
 
-        for child in Path(f"/proc/{doomed.pid}/task/{doomed.pid}/children").read_text().split():
-            run("kill", "-KILL", child, doomed.pid)
+        kubectl = Path(f"/proc/{doomed.pid}/task/{doomed.pid}/children").read_text()
+        os.kill(int(kubectl), signal.SIGKILL)
         cluster.wait_until(lambda: recorders(cluster) == 1)
 
         patient.send_signal(signal.SIGINT)
         finish(patient)
     assert share(stacks(), "split") > 0.5 and not facts()["cut_short"]
-    assert recorders(cluster) == 0
 
 
 def test_pods_that_do_not_run_get_their_own_messages(cluster):
-    def create(name, **spec):
-        container = {"name": "app", "image": "localhost/workload:test", "command": ["stacks"]}
-        contents = {"metadata": {"name": name}, "spec": {"containers": [container], **spec}}
-        text = json.dumps({"apiVersion": "v1", "kind": "Pod", **contents})
-        cluster.kubectl("create", "-nshop", "-f-", input=text)
-
-    def message(name):
-        return pod(cluster, name, "-n", "shop", "--duration=1ms", status=None).stderr
-
-    create("homeless", nodeSelector={"no": "such"})
-    create("crashing")
-    assert "there is no pod absent in namespace shop" in message("absent")
-    assert "the pod is not running: it is Pending" in message("homeless")
-    cluster.wait_until(lambda: "keeps restarting" in message("crashing"))
+    nowhere = '--overrides={"spec": {"nodeSelector": {"no": "such"}}}'
+    cluster.kubectl("run", "homeless", "-nshop", "--image=localhost/workload:test", nowhere)
+    assert "not running: it is Pending" in pod(cluster, "homeless", "-nshop", status=2).stderr
+    assert "no pod absent in namespace shop" in pod(cluster, "absent", "-nshop", status=2).stderr

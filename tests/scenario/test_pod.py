@@ -14,7 +14,9 @@ from containers import container, make_root
 from harness import (
     PERCH,
     RIGS,
+    ROOT,
     finish,
+    need_tool,
     perch,
     perf,
     private_home,
@@ -37,6 +39,7 @@ class Cluster:
         self.stack, self.objects = stack, []
         Path("logs").mkdir()
         Path("bin").mkdir()
+        Path("slots").touch()
         Path("bin/kubectl").symlink_to(RIGS / "kubectl")
         self.env = {
             **private_home(),
@@ -262,6 +265,7 @@ CRASHING = {
         (["unserved"], "the perch agent of node four is not running"),
         (["denied"], "the request was denied: no\\x1b[2J"),
         (["garbled"], "what the agent has sent is no recording"),
+        (["killed"], "the agent was killed"),
         (["exited"], "has exited, and has not been restarted yet"),
         (["truncated"], "node one has no container"),
         (["web", "--duration", "601"], "records for at most 600"),
@@ -285,11 +289,43 @@ def test_each_failure_has_its_own_message(cluster, arguments, message):
     cluster.add_pod("a", "four", ["agent"], status=CRASHING, namespace="perch-system", labels=AGENT)
     refusal = "Error from server (Forbidden): pods is forbidden: denied request: no\x1b[2J"
     cluster.script_pod("denied", shell_words("echo", refusal) + " >&2; exit 1")
+    cluster.script_pod("killed", "exit 137")
     cluster.script_pod("garbled", "head -c 99 /dev/zero")
     Path("perf.data").write_text("earlier")
 
     assert message in cluster.pod(*arguments, status=2).stderr
     assert [path.read_text() for path in Path().glob("perf.data*")] == ["earlier"]
+
+
+CAPABILITIES = re.findall(r"- ([A-Z_]+) #", (ROOT / "deploy/daemonset.yaml").read_text())
+
+
+# Whether these two are needed depends on sysctls.
+@pytest.mark.parametrize("dropped", [None, *sorted(set(CAPABILITIES) - {"PERFMON", "SYSLOG"})])
+def test_the_daemonset_has_the_fewest_capabilities_that_work(cluster, dropped):
+    """On another user's private program, whose library has been deleted."""
+    root = make_root()
+    for path in root / "app", root / "app/inside":
+        os.chown(path, 1000, 1000)
+        path.chmod(0o700)
+
+    def as_user(spec):
+        spec["process"]["user"] = {"uid": 1000, "gid": 1000}
+
+    running = cluster.stack.enter_context(
+        container(root, "/app/inside", "split", 999, adjust=as_user)
+    )
+    maps = Path(f"/proc/{running.pid}/maps")
+    wait_until(lambda: re.search(r"(?s)/app/inside.*libc\.so", maps.read_text()))
+    next(root.glob("**/libc.so.6")).unlink()
+    Path(f"logs/web_default_app-{running.id}.log").touch()
+    kept = "".join(f",+{name.lower()}" for name in CAPABILITIES if name != dropped)
+    agent = shell_words(need_tool("setpriv"), f"--bounding-set=-all{kept}", PERCH)
+    cluster.script_pod("web", f'exec {agent} "$@"')
+    cluster.pod("web", *BRIEFLY)
+    weights = stacks()
+    is_named = share(weights, "__libc_start_main") > 0.5 and share(weights, "split") > 0.5
+    assert is_named == (dropped is None) and "attached" not in steps()
 
 
 def test_a_missing_kubectl_is_named(cluster):
@@ -314,7 +350,7 @@ def test_the_agent_is_busy_until_a_client_vanishes(cluster):
 def test_the_size_is_limited(cluster):
     cluster.run_pod("web")
     result = cluster.pod("web", "--duration=10m", "-F999", env={"PERCH_MAX_SIZE": "4K"})
-    assert "stopped at" in result.stderr and not facts()["cut_short"]
+    assert "PERCH_MAX_SIZE" in result.stderr and not facts()["cut_short"]
 
 
 def test_a_container_that_exits_leaves_its_recording(cluster):
