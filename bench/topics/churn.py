@@ -28,6 +28,10 @@ def look_at(pid: int, second: float) -> Look:
     return Look(second, int(kilobytes) << 10, len(os.listdir(f"/proc/{pid}/fd")))
 
 
+def processes_started() -> int:
+    return int(re.findall(r"^processes (\d+)", Path("/proc/stat").read_text(), re.M)[0])
+
+
 def watch(bench: Bench, trial: Trial) -> list[Look]:
     duration = WORKLOADS * bench.seconds
     command = [*PERCH_RECORD, "-q", "--", bench.build("stacks.c"), "churn", str(10 * duration)]
@@ -43,7 +47,9 @@ def watch(bench: Bench, trial: Trial) -> list[Look]:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    before = processes_started()
     looks = watch(bench, Trial(bench.folder))
+    yield Row("Processes started on the machine", count, [processes_started() - before])
     first = looks[0]
     for look in looks:
         yield Row(
