@@ -110,3 +110,18 @@ TEST(it_agrees_with_the_cfi_at_the_calls_in_libc)
 	assert_in_range(score.known, MAX(score.places * 3 / 4, 1000), score.places);
 	assert_in_range(score.wrong, 0, score.places / 1000);
 }
+
+TEST(any_bytes_at_all_are_survived)
+{
+	uint64_t noise = 1;
+	size_t known = 0;
+	for (int round = 0; round < 2000; round++) {
+		char text[200] = "";
+		for (size_t i = 0; i + 1 < sizeof text; i++)
+			text[i] = (char)((noise = hash_pair(noise, i)) % 255 + 1);
+		struct code code = {&arch_x86_64, read_text, text};
+		known += flow_to_return(&code, 0, NO_END, round % 2).base != POINTER_OTHER;
+		known += flow_from_start(&code, 0, noise % 16, round % 2).base != POINTER_OTHER;
+	}
+	assert_in_range(known, 1, 3999);
+}
