@@ -42,7 +42,7 @@ static void set_rate(struct perf_event_attr *attr, const struct wishes *wishes)
 						  : DEFAULT_FREQUENCY;
 }
 
-static void set_stacks(struct perf_event_attr *attr, enum call_graph call_graph,
+static void set_stacks(struct perf_event_attr *attr, enum call_graph call_graph, bool follows_links,
 		       const struct binding *binding)
 {
 	if (call_graph == CALL_GRAPH_NONE)
@@ -50,9 +50,9 @@ static void set_stacks(struct perf_event_attr *attr, enum call_graph call_graph,
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	/* Recent kernels want both from a user who may not see the kernel. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	/* The chain keeps its user part: frame pointers reach past the end of the copy. */
 	if (call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->exclude_callchain_user = !follows_links;
 		attr->sample_regs_user = binding->user_registers;
 		attr->sample_stack_user = binding->stack_size;
 	}
@@ -158,7 +158,7 @@ void plan_make(struct plan *plan, const struct wishes *wishes, unsigned concessi
 			continue;
 		}
 		set_sampling(event, request, wishes, concessions);
-		set_stacks(attr, plan->call_graph, binding);
+		set_stacks(attr, plan->call_graph, wishes->follows_links, binding);
 		if (attr_counts_time(attr) && attr->sample_period && !attr->freq)
 			attr->sample_period = MAX(attr->sample_period, MIN_CLOCK_PERIOD);
 	}

@@ -15,6 +15,7 @@ struct wishes {
 	enum call_graph call_graph;
 	uint32_t stack_size; /* 0 leaves it to perch */
 	uint64_t ring_size;  /* in bytes; 0 leaves it to perch */
+	bool follows_links;  /* take the frame-pointer chain beside each copy of the stack */
 	bool only_counting;  /* read totals and take no samples */
 	bool tells_cgroups;  /* each sample has the id of its own; Linux 5.7 */
 	unsigned forbidden;  /* concessions that must not be made */

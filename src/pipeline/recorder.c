@@ -10,6 +10,7 @@
 #include "capture/tracepoint.h"
 #include "pipeline/advice.h"
 #include "pipeline/control.h"
+#include "pipeline/runtime.h"
 #include "pipeline/stages.h"
 #include "process/snapshot.h"
 
@@ -300,6 +301,7 @@ static void summarize(struct recorder *recorder, struct record_result *result)
 /* Watching a cgroup takes as much privilege as -a, and its owner may have none. */
 static struct sampler *open_sampler(struct record_options *options, struct error *err)
 {
+	options->wishes.follows_links = runtime_needs_links(&options->target);
 	struct sampler_options sampling = {&options->wishes, &options->target,
 					   arch_native()->sampled, options->delay > 0};
 	struct sampler *sampler = sampler_open(&sampling, err);

@@ -14,9 +14,9 @@ JAVA_FLAGS = ["PreserveFramePointer", "UnlockDiagnosticVMOptions", "DumpPerfMapA
 
 def record_runtime(*command, rate=999):
     """Removes the files of names afterwards, so that the recording has to hold them."""
-    script = 'echo $$ >pid; exec "$@"'
-    result = perch("record", "-F", rate, "--", "sh", "-c", script, "sh", *command)
-    Path(f"/tmp/perf-{Path('pid').read_text().strip()}.map").unlink(missing_ok=True)
+    result = perch("record", "-F", rate, "--", *command)
+    for pid in set(perch("script", "-G", "-Fpid").stdout.split()):
+        Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
     for dump in glob.glob("jit-*.dump"):
         os.remove(dump)
     return result
@@ -119,6 +119,8 @@ def test_java():
     assert "run java with" not in record_runtime(*java(), *flags, "Spin", 0.4).stderr
     callers = ".*;JavaMain;.*;JavaCalls::call_helper;.*"
     assert_true(folded(), r"long Spin.(inner|outer)\(long\)", callers, share=0.95)
+    # Its frame has untouched pages, and is left too soon for a tail to be joined.
+    assert weight(folded(), "start_thread;.*;Threads::create_vm")
     assert " ".join(flags) in record_runtime(*java(), "Spin", 0.4).stderr
 
 

@@ -4,7 +4,17 @@ import platform
 import struct
 
 import pytest
-from harness import PROGRAMS, machine_lacks, made_once, need_root, need_tool, perch, program, run
+from harness import (
+    PROGRAMS,
+    machine_lacks,
+    made_once,
+    need_root,
+    need_tool,
+    perch,
+    program,
+    run,
+    started,
+)
 from truth import NO_CFI, START, assert_true, folded, quality, record, weight
 
 SPLIT = START + "split;(sixty|thirty|ten);"
@@ -179,13 +189,6 @@ def test_callers_that_change_fast_are_right_or_cut():
     assert quality()["stack_ends"]["copy_ended"] >= weight(stacks, "^huge_frame")
 
 
-def test_frame_pointers_reach_past_the_copy_however_fast_callers_change():
-    record(program("stacks.c", "-O0"), "huge", 0.2)
-    for turn in ("seventy", "thirty"):
-        callers = f"(.*;)?main;huge;far_{turn};huge_frame;"
-        assert_true(folded(), f"near_{turn}", callers, share=0.95)
-
-
 def test_a_rare_caller_does_not_get_the_usual_ones_tail():
     record(program("places.c"), "rare", flags=["-F", 3000])
     stacks = folded()
@@ -247,6 +250,13 @@ class TestGo:
         record(go_program(), 0.2)
         assert_true(folded(), "main.inner", self.OUTER, share=0.95)
         assert_true(folded(), "burn_in_c", self.OUTER + into_c("burn_in_c"), share=0.95)
+        assert quality()["joined_share"] < 0.1
+
+    def test_attaching(self):
+        with started(go_program(), 1000, as_nobody=True) as target:
+            perch("record", "-p", target.pid, "--duration", "1s", as_nobody=True)
+        assert weight(folded(), self.OUTER + into_c("burn_in_c") + "burn_in_c")
+        assert quality()["joined_share"] < 0.1
 
     def test_c_that_does_not(self):
         turns = (f"main.{it};{into_c(f'near_{it}')}near_{it}" for it in ("first", "second"))
