@@ -274,6 +274,9 @@ static bool parse_event(struct parser *parser)
 	SCOPED(heap) char *word = take_word(parser);
 	if (!*word)
 		return fail(parser->err, "expected an event");
+	if (text_is(word, "mem") && *parser->at == ':')
+		return fail(parser->err, "perch has no breakpoint events") ||
+		       advise(parser->err, "record them with perf; perch reads its file");
 	if (!(is_tracepoint(parser, word) ? parse_tracepoints(parser, word)
 					  : parse_named_event(parser, word)))
 		return false;

@@ -147,3 +147,10 @@ Elf_Scn *section_find(Elf *elf, const char *name, GElf_Shdr *header)
 			return section;
 	return NULL;
 }
+
+bool image_has_section(const struct image *image, const char *name)
+{
+	SCOPED(elf) Elf *elf = image_elf(image);
+	GElf_Shdr header;
+	return elf && section_find(elf, name, &header);
+}

@@ -45,6 +45,10 @@ static char *advice_for_binary(const struct object *object)
 	const char *name = path_base(object->identity.path);
 	if (!object->image)
 		return text_format("%s could not be read; give report a copy with --symfs", name);
+	if (image_has_section(object->image, ".symtab"))
+		return text_format("some addresses in %s lie in none of its functions; with "
+				   "--call-graph fp, that means a build without frame pointers",
+				   name);
 	if (!object->identity.build_id.size)
 		return text_format("%s is stripped; record a build that is not", name);
 	return text_format("%s is stripped; install its debug package or set DEBUGINFOD_URLS, and "

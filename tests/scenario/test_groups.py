@@ -59,6 +59,10 @@ def test_a_syntax_error_points_at_its_column():
     assert "  {cycles,faults:uz}\n" + " " * 18 + "^\n" in errors and "column 17" in errors
 
 
+def test_a_breakpoint_is_not_taken_for_a_tracepoint():
+    assert "no breakpoint events" in perch("record", "-e", "mem:0x1000", "true", status=125).stderr
+
+
 def test_list_shows_what_can_be_opened():
     names = [event["name"] for event in perch("list", "sw", "--json").json["events"]]
     assert {"cpu-clock", "page-faults"} <= set(names)

@@ -177,24 +177,26 @@ def test_a_token_can_be_rotated():
 @pytest.mark.parametrize(
     "flags, message",
     [
-        ("--push localhost:4040", "is not the address of a server"),
-        ("--push file:///etc/passwd", "is not the address of a server"),
-        ("--push http://me:secret@127.0.0.1:1", "use --push-user and --push-password-file"),
-        ("--push http://127.0.0.1:1 --push-user me", "a user with a password"),
-        ("--push http://127.0.0.1:1 --push-token-file missing", "cannot read missing"),
-        ("--push http://127.0.0.1:1 --push-token-file two-lines", "not one line of text"),
-        ("--push http://127.0.0.1:1 --push-ca-file missing", "cannot read missing"),
-        ("--push http://127.0.0.1:1 --push-label a-b=c", "a key has letters"),
-        ("--push http://127.0.0.1:1 --push-label __name__=c", "a key has letters"),
-        ("--push http://127.0.0.1:1 --push-interval 1ms", "from 100ms to 10m"),
-        ("--push http://127.0.0.1:1 --switch-output", "cannot be combined"),
-        ("--push http://127.0.0.1:1 --open", "name one with -o"),
+        ("--push HOST", "is not the address of a server"),
+        ("--push file:///absent", "is not the address of a server"),
+        ("--push http://me:secret@HOST", "use --push-user and --push-password-file"),
+        ("--push http://HOST --push-user me", "a user with a password"),
+        ("--push http://HOST --push-token-file missing", "cannot read missing"),
+        ("--push http://HOST --push-token-file two-lines", "not one line of text"),
+        ("--push http://HOST --push-ca-file missing", "cannot read missing"),
+        ("--push http://HOST --push-label a-b=c", "a key has letters"),
+        ("--push http://HOST --push-label __name__=c", "a key has letters"),
+        ("--push http://HOST --push-interval 1ms", "from 100ms to 10m"),
+        ("--push http://HOST --switch-output", "cannot be combined"),
+        ("--push http://HOST --open", "name one with -o"),
         ("--push-label a=b", "add --push URL"),
     ],
 )
 def test_refusals_come_before_the_program_runs(flags, message):
     Path("two-lines").write_text("token\nInjected: header\n")
-    result = perch("record", *flags.split(), "touch", "ran", status=125)
+    with pyroscope() as server:
+        words = flags.replace("HOST", server.url.removeprefix("http://")).split()
+        result = perch("record", *words, "touch", "ran", status=125)
     assert message in result.stderr and "secret@" not in result.stderr
     assert os.listdir() == ["two-lines"]
 
@@ -257,5 +259,6 @@ def test_the_agent_pushes_each_container_under_its_own_labels():
 
 
 def test_the_agent_outside_a_node():
-    flags = "agent", "--push", "http://127.0.0.1:1", "--cgroup", "/no-pods"
-    assert "there is no cgroup '/no-pods'" in perch(*flags, status=2).stderr
+    with pyroscope() as server:
+        result = perch("agent", "--push", server.url, "--cgroup", "/no-pods", status=2)
+    assert "there is no cgroup '/no-pods'" in result.stderr
