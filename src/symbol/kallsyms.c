@@ -18,12 +18,21 @@ struct entry {
 	bool is_core; /* the core kernel comes first and in order; modules and BPF follow in none */
 };
 
+/* Returns what follows the digits. With strtoull(), this would be most of the parsing. */
+static char *parse_address(char *text, uint64_t *address)
+{
+	uint64_t value = 0;
+	for (; *text > ' '; text++)
+		value = value << 4 | (uint64_t)((*text & 15) + 9 * (*text >> 6));
+	*address = value;
+	return text;
+}
+
 /* Reads on to the next function. */
 static bool next_entry(FILE *stream, struct entry *entry)
 {
 	while (stream && fgets_unlocked(entry->line, sizeof entry->line, stream)) {
-		char *type;
-		entry->address = strtoull(entry->line, &type, 16);
+		char *type = parse_address(entry->line, &entry->address);
 		if (type[0] != ' ' || !type[1] || !strchr("tTwW", type[1]) || type[2] != ' ')
 			continue;
 		char *name = type + 3, *end = name + strcspn(name, "\t\n");
