@@ -48,6 +48,13 @@ static inline struct cursor cursor_slice(struct cursor *c, uint64_t size)
 	return bytes ? cursor_over(bytes, size) : (struct cursor){.failed = true};
 }
 
+/* A copy that has moved on by `offset` bytes. */
+static inline struct cursor cursor_at(struct cursor c, uint64_t offset)
+{
+	cursor_take(&c, offset);
+	return c;
+}
+
 static inline void cursor_read(struct cursor *c, void *out, size_t size)
 {
 	const uint8_t *bytes = cursor_take(c, size);

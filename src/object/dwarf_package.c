@@ -50,12 +50,6 @@ void dwarf_package_free(struct dwarf_package *package)
 	free(package);
 }
 
-static struct cursor cursor_at(struct cursor c, uint64_t offset)
-{
-	cursor_take(&c, offset);
-	return c;
-}
-
 static uint32_t u32_at(struct cursor table, uint64_t number)
 {
 	table = cursor_at(table, 4 * number);
@@ -103,16 +97,6 @@ static bool show_unit(const struct dwarf_package *package, uint64_t id)
 	return file_write_at(package->fd, &layout, sizeof layout, 0);
 }
 
-static Dwarf_Die split_unit_by_name(Dwarf_Die *skeleton)
-{
-	uint8_t type;
-	Dwarf_Die split;
-	bool is_split =
-		dwarf_cu_info(skeleton->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-		type == DW_UT_skeleton;
-	return is_split ? split : (Dwarf_Die){0};
-}
-
 /* It lies among the strings of a `struct dwarf_file`, which has room to spare after them. */
 static char *dwo_name_of(Dwarf_Die *skeleton)
 {
@@ -122,18 +106,34 @@ static char *dwo_name_of(Dwarf_Die *skeleton)
 	return has_one && name.form != DW_FORM_string ? (char *)dwarf_formstring(&name) : NULL;
 }
 
-Dwarf_Die dwarf_split_unit(struct dwarf_package *package, Dwarf_Die *skeleton)
+/* That name is the only way to tell libdw where to look. */
+static Dwarf_Die split_unit_in(int fd, Dwarf_Die *skeleton, char *name)
+{
+	char true_name[DWARF_SPARE_BYTES];
+	memcpy(true_name, name, sizeof true_name);
+	snprintf(name, sizeof true_name, "/proc/self/fd/%d", fd);
+	uint8_t type;
+	Dwarf_Die split;
+	bool is_split =
+		dwarf_cu_info(skeleton->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+		type == DW_UT_skeleton;
+	memcpy(name, true_name, sizeof true_name);
+	return is_split ? split : (Dwarf_Die){0};
+}
+
+Dwarf_Die dwarf_split_unit(struct dwarf_package *package, int root, Dwarf_Die *skeleton)
 {
 	uint64_t id;
-	char *name = package ? dwo_name_of(skeleton) : NULL, true_name[DWARF_SPARE_BYTES];
-	if (!name || dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL) != 0 ||
-	    !show_unit(package, id))
-		return split_unit_by_name(skeleton);
+	char *name = dwo_name_of(skeleton);
+	if (!name || dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL) != 0)
+		return (Dwarf_Die){0};
+	if (package && show_unit(package, id))
+		return split_unit_in(package->fd, skeleton, name);
 
-	/* That name is the only way to tell libdw where to look. */
-	memcpy(true_name, name, sizeof true_name);
-	snprintf(name, sizeof true_name, "/proc/self/fd/%d", package->fd);
-	Dwarf_Die split = split_unit_by_name(skeleton);
-	memcpy(name, true_name, sizeof true_name);
-	return split;
+	/* Left to itself, libdw would open that path outside the root, and even if it is a FIFO. */
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	SCOPED(heap) char *path = text_format("%s/%s", *name == '/' ? "" : directory ?: ".", name);
+	SCOPED(fd) int fd = root_open_regular(root, path);
+	return fd == -1 ? (Dwarf_Die){0} : split_unit_in(fd, skeleton, name);
 }

@@ -11,5 +11,6 @@ struct dwarf_package *dwarf_package_open(const struct image *image);
 void dwarf_package_free(struct dwarf_package *package);
 
 /* As dwarf_cu_info(), for the unit that a skeleton stands for; its `addr` is NULL if there is none.
- * The skeleton is from a `struct dwarf_file`. Without a `package`, only its own file is tried. */
-Dwarf_Die dwarf_split_unit(struct dwarf_package *package, Dwarf_Die *skeleton);
+ * The skeleton is from a `struct dwarf_file`. After `package`, which may be NULL, the unit's own
+ * file under `root` is tried. */
+Dwarf_Die dwarf_split_unit(struct dwarf_package *package, int root, Dwarf_Die *skeleton);

@@ -154,3 +154,10 @@ bool image_has_section(const struct image *image, const char *name)
 	GElf_Shdr header;
 	return elf && section_find(elf, name, &header);
 }
+
+Elf_Scn *section_find_go_functions(Elf *elf)
+{
+	GElf_Shdr header;
+	return section_find(elf, ".gopclntab", &header)
+		       ?: section_find(elf, ".data.rel.ro.gopclntab", &header);
+}

@@ -52,6 +52,8 @@ const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 /* The section of that name, if it has contents in this file. Fills in `header`. */
 Elf_Scn *section_find(Elf *elf, const char *name, GElf_Shdr *header);
 
+/* The table of functions that only Go writes, and that stripping leaves; or NULL. */
+Elf_Scn *section_find_go_functions(Elf *elf);
 bool image_has_section(const struct image *image, const char *name);
 
 static inline void image_release(struct image **image)

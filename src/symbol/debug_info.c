@@ -28,6 +28,7 @@ enum reach { REACH_NOWHERE, REACH_NAMESPACES, REACH_FUNCTIONS, REACH_TYPES };
 struct unit {
 	Dwarf_Die die;
 	struct dwarf_package *package; /* borrowed; may be NULL */
+	int root;		       /* of the binary */
 	enum reach reach;
 	const char *directory;
 	struct map paths; /* by the address of libdw's name for the file */
@@ -129,7 +130,7 @@ static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
 static void index_further(struct unit *unit)
 {
 	/* With split DWARF, the functions are in another file's unit. */
-	Dwarf_Die split = dwarf_split_unit(unit->package, &unit->die);
+	Dwarf_Die split = dwarf_split_unit(unit->package, unit->root, &unit->die);
 	unit->reach++;
 	unit->functions.count = 0;
 	add_functions(unit, split.addr ? &split : &unit->die, false, 0);
@@ -167,7 +168,8 @@ struct debug_info *debug_info_open(const struct image *image, struct search *sea
 		for (Dwarf_CU *cu = NULL;
 		     dwarf_get_units(info->file.dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;)
 			if (die.addr && add_ranges(&info->by_address, &die, info->units.count))
-				vec_push(&info->units, (struct unit){die, info->package});
+				vec_push(&info->units,
+					 (struct unit){die, info->package, image->root});
 		spans_flatten(&info->by_address);
 	}
 	if (info->units.count)

@@ -11,20 +11,10 @@ struct pclntab_header {
 	uint64_t names, units, files, values, functions; /* offsets */
 };
 
-static struct cursor cursor_at(struct cursor c, uint64_t offset)
-{
-	cursor_take(&c, offset);
-	return c;
-}
-
 void go_add_functions(struct symtab *table, const struct image *image)
 {
 	SCOPED(elf) Elf *elf = image_elf(image);
-	GElf_Shdr section_header;
-	Elf_Scn *section =
-		elf ? section_find(elf, ".gopclntab", &section_header)
-				?: section_find(elf, ".data.rel.ro.gopclntab", &section_header)
-		    : NULL;
+	Elf_Scn *section = elf ? section_find_go_functions(elf) : NULL;
 	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
 	if (!data)
 		return;

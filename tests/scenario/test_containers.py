@@ -209,6 +209,18 @@ def test_debug_files_are_found_inside_and_only_there(place):
     assert (" burn" in perch("script").stdout) == (place in ("beside", "link inside"))
 
 
+@pytest.mark.parametrize("is_inside", [False, True])
+def test_split_dwarf_is_read_only_from_inside(is_inside):
+    root, built = make_root(), program("stacks.c", "-gsplit-dwarf")
+    install(root, built, "/app/split")
+    if is_inside:
+        shutil.copytree(built.parent, root / built.parent.relative_to("/"))
+    with container(root, *IDLE) as running, recording("--container", running.id):
+        running.exec("/app/split", "inline", "0.1")
+    assert whole_share("burn", ";inlined;") > 0
+    assert (whole_share("burn", ";inner_inline;") > 0) == is_inside
+
+
 @pytest.mark.parametrize("kind", ["map", "dump"])
 def test_jit_names_come_through_the_pid_and_mount_namespaces(kind):
     root = make_root()

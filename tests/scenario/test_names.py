@@ -71,6 +71,14 @@ def packaged(compiler, version, packer):
         unit.unlink()
 
 
+def test_a_fifo_in_place_of_split_dwarf():
+    packaged("gcc", 4, "dwp")
+    os.remove("stacks.dwp")
+    os.mkfifo("stacks.dwo")
+    record("./stacks", "inline", 0.1)
+    assert_named(PLAIN)
+
+
 @pytest.mark.parametrize("build", [("gcc", 4, "dwp"), ("clang", 5, "llvm-dwp")], ids=str)
 def test_dwarf_package(build):
     packaged(*build)
