@@ -5,14 +5,15 @@
 
 static bool is_go_or_java(const char *path)
 {
-	char real[PATH_MAX];
-	if (realpath(path, real) && text_is(path_base(real), "java"))
+	/* A link in /proc may lead into a container, where realpath() cannot follow. */
+	char real[PATH_MAX] = "";
+	bool is_resolved = text_after(path, "/proc/") ? readlink(path, real, sizeof real - 1) > 0
+						      : realpath(path, real) != NULL;
+	if (is_resolved && text_is(path_base(real), "java"))
 		return true;
 	SCOPED(image) struct image *image = image_open(OWN_ROOT, path);
 	SCOPED(elf) Elf *elf = image ? image_elf(image) : NULL;
-	GElf_Shdr header;
-	return elf && (section_find(elf, ".gopclntab", &header) ||
-		       section_find(elf, ".data.rel.ro.gopclntab", &header));
+	return elf && section_find_go_functions(elf);
 }
 
 /* As execvp() would find it. To be freed; NULL if there is none. */
@@ -33,11 +34,17 @@ static char *find_program(const char *name)
 
 bool runtime_needs_links(const struct target *target)
 {
-	const int_list *attached = target->pids.count ? &target->pids : &target->tids;
-	if (target->system_wide || (!attached->count && !target->child))
-		return false;
-	SCOPED(heap)
-	char *path = attached->count ? text_format("/proc/%d/exe", attached->items[0])
-				     : find_program(target->child->argv[0]);
-	return path && is_go_or_java(path);
+	if (target_is_child(target)) {
+		SCOPED(heap) char *path = find_program(target->child->argv[0]);
+		return path && is_go_or_java(path);
+	}
+	SCOPED(vec) int_list pids = {0};
+	if (!target->system_wide || target->cgroup.path)
+		target_processes(target, &pids);
+	vec_for_each (pid, &pids) {
+		SCOPED(heap) char *path = text_format("/proc/%d/exe", *pid);
+		if (is_go_or_java(path))
+			return true;
+	}
+	return false;
 }

@@ -23,19 +23,12 @@ static void warn_once(struct binary_names *names, const struct image *image, con
 	names->has_warned = true;
 }
 
-static bool has_section(const struct image *image, const char *name)
-{
-	SCOPED(elf) Elf *elf = image_elf(image);
-	GElf_Shdr header;
-	return elf && section_find(elf, name, &header);
-}
-
 struct binary_names *binary_names_open(const struct object *object, bool with_dwarf)
 {
 	struct binary_names *names = NEW(struct binary_names);
 	*names = (struct binary_names){object, debug_file_open(object), with_dwarf};
 	if (!names->debug_file && object->search->may_download &&
-	    !has_section(object->image, ".debug_info"))
+	    !image_has_section(object->image, ".debug_info"))
 		names->debug_file = debug_file_download(object);
 	return names;
 }
@@ -86,7 +79,7 @@ static const struct symtab *symtab_of(struct binary_names *names)
 	const struct image *last = names->debug_file ?: names->object->image;
 	if (last->is_truncated)
 		warn_once(names, last, "is truncated; names from it may be missing");
-	else if (!names->symtab.is_full && has_section(last, ".symtab"))
+	else if (!names->symtab.is_full && image_has_section(last, ".symtab"))
 		warn_once(names, last, "has a damaged symbol table; its names are missing");
 	return &names->symtab;
 }
@@ -101,7 +94,7 @@ static struct debug_info *debug_info_of(struct binary_names *names)
 	const struct image *images[] = {names->object->image, names->debug_file};
 	for (size_t i = 0; !names->debug_info && i < COUNT_OF(images) && images[i]; i++) {
 		names->debug_info = debug_info_open(images[i], names->object->search);
-		if (!names->debug_info && has_section(images[i], ".debug_info"))
+		if (!names->debug_info && image_has_section(images[i], ".debug_info"))
 			warn_once(names, images[i],
 				  "has damaged DWARF, or lacks its dwz file; its lines and inline "
 				  "frames are missing");

@@ -36,9 +36,7 @@ static Dwarf_CFI *debug_frame_of(struct cfi *cfi, const struct object *object,
 				 const struct image *image)
 {
 	/* Go's is wrong wherever its runtime switches stacks, and its frame pointers are not. */
-	GElf_Shdr header;
-	if (!cfi->sought_debug_frame && cfi->elf &&
-	    !section_find(cfi->elf, ".gopclntab", &header) &&
+	if (!cfi->sought_debug_frame && cfi->elf && !section_find_go_functions(cfi->elf) &&
 	    !dwarf_file_open(&cfi->debug_frame, image, DWARF_FOR_UNWINDING)) {
 		SCOPED(image) struct image *debug = debug_file_open(object);
 		if (debug)
