@@ -128,3 +128,6 @@ class Cluster(contextlib.ExitStack):
         flags = f"-smp 1 -m 3G -netdev {network} -device virtio-net-pci,netdev=net,romfile="
         command = [RIGS / "guest-run", "x86_64", "6.12", files, "--", "./node"]
         self.start_daemon("node", *command, env={"GUEST_QEMU": flags, "GUEST_TIMEOUT": "3600"})
+        # Killed outright, guest-run would leave its copy of all this behind.
+        self.callback(self.daemons["node"].wait)
+        self.callback(self.daemons["node"].terminate)
