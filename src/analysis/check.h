@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/problem.h"
-#include "base/parse.h"
+#include "base/text.h"
 #include "profile/quality.h"
 
 struct demands {

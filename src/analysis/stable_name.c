@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 
 static const char decimal[] = "0123456789", hexadecimal[] = "0123456789abcdef";
 

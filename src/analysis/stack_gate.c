@@ -1,7 +1,7 @@
 #include "analysis/stack_gate.h"
 
 #include "base/map.h"
-#include "base/parse.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "profile/quality.h"
 #include "profile/table.h"

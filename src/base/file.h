@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/parse.h"
+#include "base/text.h"
 
 /* Replaces `contents` with the file's. */
 bool file_read(struct buffer *contents, const char *path_format, ...) PRINTF_LIKE(2);

@@ -42,6 +42,11 @@ char *text_vformat(const char *format, va_list arguments)
 	return memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
+char *text_copy_start(const char *text, size_t length)
+{
+	return memory_check(strndup(text, length));
+}
+
 char *text_format(const char *format, ...)
 {
 	va_list arguments;

@@ -17,6 +17,8 @@ NEVER_NULL void *memory_check(void *allocation);
 NEVER_NULL void *allocate(size_t count, size_t size);
 NEVER_NULL void *reallocate(void *old, size_t count, size_t size);
 NEVER_NULL char *text_copy(const char *text);
+/* Of at most `length` bytes. */
+NEVER_NULL char *text_copy_start(const char *text, size_t length);
 NEVER_NULL char *text_format(const char *format, ...) PRINTF_LIKE(1);
 NEVER_NULL char *text_vformat(const char *format, va_list arguments);
 

@@ -138,30 +138,7 @@ void split_list(const char *text, text_list *list)
 		size_t length = part_length(text), trimmed = length;
 		while (isspace((unsigned char)text[trimmed - 1]) && trimmed > 1)
 			trimmed--;
-		vec_push(list, memory_check(strndup(text, trimmed)));
+		vec_push(list, text_copy_start(text, trimmed));
 		text += length;
 	}
-}
-
-bool int_list_has(const int_list *list, int value)
-{
-	vec_for_each (item, list)
-		if (*item == value)
-			return true;
-	return false;
-}
-
-bool text_list_has(const text_list *list, const char *text)
-{
-	vec_for_each (item, list)
-		if (text_is(*item, text))
-			return true;
-	return false;
-}
-
-void text_list_release(text_list *list)
-{
-	vec_for_each (item, list)
-		free(*item);
-	vec_release(list);
 }

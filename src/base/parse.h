@@ -2,11 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vec.h"
-
-typedef VEC(int) int_list;
-/* Owns its texts. */
-typedef VEC(char *) text_list;
+#include "base/text.h"
 
 /* Decimal, or hexadecimal after 0x. */
 bool parse_unsigned(const char *text, uint64_t min, uint64_t max, uint64_t *out, struct error *err);
@@ -28,19 +24,3 @@ bool parse_cpus(const char *text, int_list *list, struct error *err);
 
 /* Adds the parts of "a, b" to `list`, trimmed. Commas inside <> or () are part of a name. */
 void split_list(const char *text, text_list *list);
-
-bool int_list_has(const int_list *list, int value);
-bool text_list_has(const text_list *list, const char *text);
-void text_list_release(text_list *list);
-
-static inline bool text_is(const char *text, const char *other)
-{
-	return strcmp(text, other) == 0;
-}
-
-/* What follows `prefix` in `text`, or NULL if it starts otherwise. */
-static inline const char *text_after(const char *text, const char *prefix)
-{
-	size_t length = strlen(prefix);
-	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
-}

@@ -45,7 +45,7 @@ static bool walk_to_the_end(struct walk *walk, int root)
 {
 	for (unsigned links = 0; walk->rest.size;) {
 		size_t length = strcspn(buffer_text(&walk->rest), "/");
-		SCOPED(heap) char *name = memory_check(strndup(buffer_text(&walk->rest), length));
+		SCOPED(heap) char *name = text_copy_start(buffer_text(&walk->rest), length);
 		buffer_consume(&walk->rest, MIN(length + 1, walk->rest.size));
 		if (text_is(name, ".."))
 			step_back(walk, walk->trail.count - MIN(walk->trail.count, 1));

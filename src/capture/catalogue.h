@@ -1,7 +1,7 @@
 /* The events that exist on this machine. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/text.h"
 
 struct listed_event {
 	char *name;

@@ -3,7 +3,8 @@
 
 #include <signal.h>
 
-#include "base/parse.h"
+#include "base/error.h"
+#include "base/text.h"
 
 struct child {
 	char **argv;

@@ -8,6 +8,7 @@
 #endif
 
 #include "base/file.h"
+#include "base/parse.h"
 #include "capture/pmu.h"
 
 #define KERNEL_SETTINGS "/proc/sys/kernel/"

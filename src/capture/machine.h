@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/parse.h"
+#include "base/text.h"
 
 #define SETTING_UNKNOWN INT64_MIN
 

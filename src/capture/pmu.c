@@ -1,6 +1,7 @@
 #include "capture/pmu.h"
 
 #include "base/file.h"
+#include "base/parse.h"
 #include "capture/machine.h"
 
 #define PMU_PATH "%s/bus/event_source/devices/%s"
@@ -64,7 +65,7 @@ char *pmu_event_terms(const struct pmu *pmu, const char *event)
 	if (strchr(event, '.') ||
 	    !file_read(&terms, PMU_PATH "/events/%s", sysfs_root(), pmu->name, event))
 		return NULL;
-	return memory_check(strndup(buffer_text(&terms), strcspn(buffer_text(&terms), "\n")));
+	return text_copy_start(buffer_text(&terms), strcspn(buffer_text(&terms), "\n"));
 }
 
 void pmu_event_names(const struct pmu *pmu, text_list *names)

@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 
 struct pmu {
 	char *name;

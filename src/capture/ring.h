@@ -4,7 +4,7 @@
  * so it outlives them all and never hangs up. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "event/record.h"
 
 struct ring {

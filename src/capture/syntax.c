@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/parse.h"
 #include "capture/tracepoint.h"
 #include "event/names.h"
 
@@ -33,7 +34,7 @@ static char *take_word(struct parser *parser)
 	const char *start = parser->at += strspn(parser->at, " \t");
 	while (isalnum((unsigned char)*parser->at) || (*parser->at && strchr("_-.*?", *parser->at)))
 		parser->at++;
-	return memory_check(strndup(start, (size_t)(parser->at - start)));
+	return text_copy_start(start, (size_t)(parser->at - start));
 }
 
 static bool apply_modifiers(struct request *request, const char *letters, struct error *err)
@@ -264,7 +265,7 @@ static bool parse_named_event(struct parser *parser, const char *word)
 	    (!parse_terms(parser, pmu, request) || !expect(parser, '/')))
 		return false;
 	if (!request->name)
-		request->name = memory_check(strndup(start, (size_t)(parser->at - start)));
+		request->name = text_copy_start(start, (size_t)(parser->at - start));
 	return true;
 }
 

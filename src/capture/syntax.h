@@ -1,6 +1,7 @@
 /* perf's syntax for events: cycles:u,{cpu/event=0x3c,period=1000/,instructions}:S */
 #pragma once
 
+#include "base/error.h"
 #include "capture/pmu.h"
 
 struct request {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/parse.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "event/event.h"
 
 /* Appends the names that match a pattern with shell wildcards. */

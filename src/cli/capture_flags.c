@@ -13,7 +13,7 @@ static bool add_events(void *field, const char *value, struct error *err)
 	if (requests_parse(&wishes->events, value, &column, err))
 		return true;
 
-	SCOPED(heap) char *before = memory_check(strndup(value, column));
+	SCOPED(heap) char *before = text_copy_start(value, column);
 	SCOPED(buffer) struct buffer line = {0};
 	escape_terminal(&line, before);
 	int indent = (int)character_count(line.data, line.size);
@@ -77,8 +77,7 @@ static bool set_ring_size(void *field, const char *value, struct error *err)
 	return true;
 }
 
-/* perf takes a name for each event, and the same one again and again means what a single one does.
- */
+/* perf takes a name for each event; the same name repeated means what a single one does. */
 static bool set_cgroup(void *field, const char *value, struct error *err)
 {
 	const char *last = strrchr(value, ',') ? strrchr(value, ',') + 1 : value;

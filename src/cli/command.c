@@ -97,7 +97,7 @@ static bool refuse_flag(const struct grammar *grammar, const char *word, struct 
 	if (optopt)
 		return fail(err, "there is no flag -%c", optopt);
 
-	SCOPED(heap) char *name = memory_check(strndup(word, strcspn(word, "=")));
+	SCOPED(heap) char *name = text_copy_start(word, strcspn(word, "="));
 	struct suggestion suggestion = {.typed = name + strspn(name, "-")};
 	vec_for_each (known, &grammar->flags)
 		suggestion_consider(&suggestion, known->name);

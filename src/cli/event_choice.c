@@ -1,6 +1,6 @@
 #include "cli/event_choice.h"
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "profile/event_name.h"
 
 /* Higher is better, and 0 is no fit. */

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 
 static bool refuse(const struct output *output, struct error *err)
 {

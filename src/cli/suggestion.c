@@ -1,6 +1,6 @@
 #include "cli/suggestion.h"
 
-#include "base/parse.h"
+#include "base/text.h"
 
 enum { MAX_DISTANCE = 2, SHORTEST_BEGINNING = 3 };
 

@@ -5,7 +5,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "base/units.h"
 
 /* A browser that has not failed by then is taken to be running. */

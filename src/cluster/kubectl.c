@@ -109,7 +109,7 @@ static void take_line(struct kubectl *kubectl, const char *line)
 	} else if (!is_noise(line)) {
 		for (size_t i = 0; i < COUNT_OF(levels); i++)
 			level = text_after(line, levels[i]) ? levels[i] : level;
-		SCOPED(heap) char *name = memory_check(strndup(level, strcspn(level, ":")));
+		SCOPED(heap) char *name = text_copy_start(level, strcspn(level, ":"));
 		note(kubectl->notes, name, "%s%s%s", kubectl->subject ?: "",
 		     kubectl->subject ? ": " : "", text_after(line, level) ?: line);
 	}

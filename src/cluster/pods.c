@@ -1,6 +1,6 @@
 #include "cluster/pods.h"
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #define DEFAULT_CONTAINER "kubectl.kubernetes.io/default-container"
@@ -77,7 +77,7 @@ static bool get_named(const struct pod_query *query, json_t **answer, struct err
 {
 	const char *slash = strchr(query->name, '/'), *name = slash ? slash + 1 : query->name;
 	SCOPED(heap)
-	char *kind = slash ? memory_check(strndup(query->name, (size_t)(slash - query->name)))
+	char *kind = slash ? text_copy_start(query->name, (size_t)(slash - query->name))
 			   : text_copy("pod");
 	if (!*kind || !*name || *kind == '-' || *name == '-' || strpbrk(query->name, ", "))
 		return fail(err, "'%s' is not POD or KIND/NAME", query->name);

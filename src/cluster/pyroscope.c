@@ -56,7 +56,7 @@ static void put_labels(struct json *json, const char *profile_name, const text_l
 	json_open_array(json, "labels");
 	put_label(json, "__name__", profile_name);
 	vec_for_each (label, labels) {
-		char *key = memory_check(strndup(*label, strcspn(*label, "=")));
+		char *key = text_copy_start(*label, strcspn(*label, "="));
 		if (!text_list_has(&keys, key))
 			put_label(json, key, *label + strlen(key) + 1);
 		vec_push(&keys, key);

@@ -1,7 +1,8 @@
 /* The body of Pyroscope's push.v1.PusherService/Push, in protobuf's JSON form. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "format/pprof.h"
 
 #define PYROSCOPE_PUSH_PATH "/push.v1.PusherService/Push"

@@ -133,8 +133,7 @@ static void decode_user_state(struct cursor *c, const struct perf_event_attr *at
 	}
 }
 
-/* What may follow the user stack is of no use to a profile, but for a cgroup that comes right next.
- */
+/* Of what may follow the user stack, a profile uses only a cgroup that comes right next. */
 #define FIELDS_BEFORE_CGROUP                                                                       \
 	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |                \
 	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR)

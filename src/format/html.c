@@ -1,7 +1,7 @@
 #include "format/html.h"
 
 #include "base/escape.h"
-#include "base/parse.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "format/embed.h"
 #include "format/html_data.h"

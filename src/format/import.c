@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "format/script_line.h"
 
 static bool take_line(struct import *import, char *line, uint64_t number, struct error *err)

@@ -1,6 +1,6 @@
 /* Folded stacks: "outermost;...;leaf COUNT". Nothing tells a thread's name from a function's, so
  * all are frames, of a thread without a name. */
-#include "base/parse.h"
+#include "base/text.h"
 #include "format/import.h"
 #include "format/script_line.h"
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "base/parse.h"
+#include "base/text.h"
 #include "format/import.h"
 #include "profile/quality.h"
 

@@ -1,5 +1,5 @@
 /* The output of `perf script`: headings, frames, and a source line below each frame if asked. */
-#include "base/parse.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "format/import.h"
 #include "format/script_line.h"
@@ -84,10 +84,10 @@ static struct profile_thread thread_of(struct word task, const char *comm)
 
 static bool start_sample(struct import *import, const struct heading *heading, struct error *err)
 {
-	SCOPED(heap) char *comm = memory_check(strndup(heading->comm.text, heading->comm.length));
+	SCOPED(heap) char *comm = text_copy_start(heading->comm.text, heading->comm.length);
 	SCOPED(heap) char *event = NULL;
 	if (heading->event.length)
-		event = memory_check(strndup(heading->event.text, heading->event.length - 1));
+		event = text_copy_start(heading->event.text, heading->event.length - 1);
 	uint64_t period = heading->period.length ? strtoull(heading->period.text, NULL, 10) : 1;
 	if (!import_start_sample(import, event, thread_of(heading->task, comm), period, err))
 		return false;

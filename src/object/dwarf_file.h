@@ -23,8 +23,7 @@ struct dwarf_layout {
 	char names[256];
 };
 
-/* That file, to be freed, or NULL. For a package, a missing section keeps its place and is empty.
- */
+/* That file, to be freed, or NULL. In a package, a missing section keeps its place, empty. */
 uint8_t *dwarf_gather(const struct image *image, enum dwarf_purpose purpose, size_t *size);
 
 /* Zero is a valid, closed file. */

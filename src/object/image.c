@@ -5,7 +5,7 @@
 #include <sys/auxv.h>
 
 #include "base/file.h"
-#include "base/parse.h"
+#include "base/text.h"
 
 enum { OWN_BYTE_ORDER = BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB };
 

@@ -1,7 +1,7 @@
 #include "object/object.h"
 
 #include "base/file.h"
-#include "base/parse.h"
+#include "base/text.h"
 
 struct object *object_set_get(struct object_set *set, const struct object_identity *identity)
 {

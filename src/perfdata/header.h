@@ -3,8 +3,9 @@
  * A file keeps this around the data, and a pipe sends it as records. */
 #pragma once
 
+#include "base/error.h"
 #include "base/interner.h"
-#include "base/parse.h"
+#include "base/text.h"
 #include "event/record.h"
 #include "perfdata/format.h"
 #include "perfdata/source.h"

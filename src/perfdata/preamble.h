@@ -1,7 +1,7 @@
 /* What a perf.data says before its records: the events, and features such as the host's name. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "event/record.h"
 #include "perfdata/format.h"
 

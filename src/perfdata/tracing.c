@@ -10,7 +10,7 @@ static void read_format(struct header *header, const char *system, struct cursor
 {
 	if (file.failed)
 		return;
-	SCOPED(heap) char *format = memory_check(strndup((const char *)file.base, file.size));
+	SCOPED(heap) char *format = text_copy_start((const char *)file.base, file.size);
 	const char *name = text_after(format, "name: ");
 	int length = name ? (int)strcspn(name, "\n") : 0;
 	const char *id = name ? text_after(name + length, "\nID: ") : NULL;

@@ -1,7 +1,7 @@
 /* What to do about frames without names, for the summary of a recording. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "pipeline/scribe.h"
 
 /* Appends a line for each remedy that applies, once the scribe has finished. */

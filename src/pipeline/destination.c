@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 
 static bool open_stream(struct destination *destination, int fd, struct error *err)
 {

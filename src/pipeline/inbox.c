@@ -22,18 +22,18 @@ const raw_records *inbox_take_due(struct inbox *inbox, uint64_t time)
 	return &inbox->due;
 }
 
-static struct batch *spent_batch(struct inbox *inbox)
+static struct kept_batch *spent_batch(struct inbox *inbox)
 {
 	vec_for_each (batch, &inbox->batches)
 		if (!batch->bytes.size)
 			return batch;
-	vec_push(&inbox->batches, (struct batch){0});
+	vec_push(&inbox->batches, (struct kept_batch){0});
 	return vec_last(&inbox->batches);
 }
 
 void inbox_keep(struct inbox *inbox, struct buffer *bytes)
 {
-	struct batch *batch = spent_batch(inbox);
+	struct kept_batch *batch = spent_batch(inbox);
 	SWAP(batch->bytes, *bytes);
 	batch->latest = inbox->latest;
 	inbox->latest = 0;

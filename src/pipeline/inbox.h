@@ -6,7 +6,7 @@
 
 typedef VEC(struct raw_record) raw_records;
 
-struct batch {
+struct kept_batch {
 	struct buffer bytes;
 	uint64_t latest; /* the time of its last record */
 };
@@ -14,7 +14,7 @@ struct batch {
 /* Zero is valid. */
 struct inbox {
 	struct order order;
-	VEC(struct batch) batches;
+	VEC(struct kept_batch) batches;
 	uint64_t latest; /* of the records added since inbox_keep() */
 	raw_records due;
 };

@@ -1,6 +1,7 @@
 /* Reads a recording into a profile. */
 #pragma once
 
+#include "base/error.h"
 #include "event/event.h"
 #include "profile/filter.h"
 

@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "pipeline/walker.h"
+#include "walk/walker.h"
 
 enum message_kind {
 	MESSAGE_RECORDS, /* any number of them; to the scribe, in the layout of the file */

@@ -1,9 +1,9 @@
 /* Turns the addresses of a stack into the frames of a profile. */
 #pragma once
 
-#include "pipeline/walker.h"
 #include "profile/profile.h"
 #include "symbol/symbolizer.h"
+#include "walk/walker.h"
 
 /* The frames that one place stands for. */
 struct named_place {

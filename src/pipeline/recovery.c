@@ -1,6 +1,6 @@
 #include "pipeline/recovery.h"
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "process/snapshot.h"
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "pipeline/inbox.h"
-#include "pipeline/walker.h"
+#include "walk/walker.h"
 
 /* Set `limit`; the rest starts as zero. */
 struct scouts {

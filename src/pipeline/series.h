@@ -2,7 +2,8 @@
  * to a hundredth of a second: perf.data.2026122513272106. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/error.h"
+#include "base/text.h"
 
 /* Zero is valid. */
 struct series {

@@ -1,5 +1,6 @@
 #include "pipeline/stages.h"
 
+#include "base/thread.h"
 #include "base/units.h"
 
 /* Past this backlog the rings are left to fill, and the kernel counts what it drops. */
@@ -13,7 +14,6 @@ static void *run_tracer(void *context)
 	struct stages *stages = context;
 	SCOPED(buffer) struct buffer in = {0};
 	SCOPED(buffer) struct buffer out = {0};
-	pthread_setname_np(pthread_self(), "perch-tracer");
 	for (uint64_t last_sent = 0; channel_receive(&stages->to_tracer, &in);) {
 		tracer_take(&stages->tracer, &in, &out);
 		if (clock_now() - last_sent >= SCRIBE_INTERVAL) {
@@ -30,7 +30,6 @@ static void *run_scribe(void *context)
 {
 	struct stages *stages = context;
 	SCOPED(buffer) struct buffer in = {0};
-	pthread_setname_np(pthread_self(), "perch-scribe");
 	while (channel_receive(&stages->to_scribe, &in))
 		filer_take(&stages->filer, cursor_over(in.data, in.size));
 	return NULL;
@@ -40,16 +39,15 @@ bool stages_start(struct stages *stages, struct error *err)
 {
 	channel_init(&stages->to_tracer, MAX_BACKLOG);
 	channel_init(&stages->to_scribe, MAX_BACKLOG);
-	int failure = pthread_create(&stages->scribe_thread, NULL, run_scribe, stages);
-	if (!failure &&
-	    (failure = pthread_create(&stages->tracer_thread, NULL, run_tracer, stages))) {
+	if (!thread_start(&stages->scribe_thread, "perch-scribe", run_scribe, stages, err))
+		return false;
+	stages->is_running =
+		thread_start(&stages->tracer_thread, "perch-tracer", run_tracer, stages, err);
+	if (!stages->is_running) {
 		channel_close(&stages->to_scribe);
 		pthread_join(stages->scribe_thread, NULL);
 	}
-	stages->is_running = !failure;
-	errno = failure;
-	return !failure || fail_errno(err, "cannot start a thread") ||
-	       advise(err, "raise ulimit -u, or the container's limit on tasks");
+	return stages->is_running;
 }
 
 void stages_send(struct stages *stages, struct buffer *messages)

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "pipeline/stored.h"
-#include "pipeline/walker.h"
 #include "profile/labels.h"
+#include "walk/walker.h"
 
 /* An empty text stands for none. */
 static const char *take_text(struct stored_reader *reader, struct cursor *body)

@@ -2,10 +2,10 @@
  * copy of a stack into a call chain. The copies go no further. */
 #pragma once
 
-#include "pipeline/joiner.h"
 #include "pipeline/recovery.h"
 #include "pipeline/scouts.h"
 #include "pipeline/waits.h"
+#include "walk/joiner.h"
 
 struct tracer {
 	const struct event_list *stream_events;

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "pipeline/live_stack.h"
+#include "walk/live_stack.h"
 
 #define INTERVAL (2 * MILLISECOND)
 #define LONGEST_PIECE (50 * MILLISECOND) /* of a wait, so that a timeline shows when it was */

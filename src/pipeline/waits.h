@@ -2,7 +2,7 @@
  * blocked. A blocked thread's stack stands still, so it can be unwound in place. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "pipeline/message.h"
 
 /* Zero is valid. */

@@ -122,7 +122,7 @@ char *cgroup_container_id(const char *name)
 		id = text_after(name, runtimes[i]) ?: name;
 	const char *suffix = strrchr(id, '.');
 	bool is_scope = id != name && suffix && text_is(suffix, ".scope");
-	return memory_check(strndup(id, is_scope ? (size_t)(suffix - id) : strlen(id)));
+	return text_copy_start(id, is_scope ? (size_t)(suffix - id) : strlen(id));
 }
 
 /* Any group could be a container's, since runc takes any name for an id. But a mere prefix must

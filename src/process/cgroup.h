@@ -2,7 +2,8 @@
  * perf_event controller. Containers are found by their groups' names, so no runtime is asked. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/error.h"
+#include "base/text.h"
 
 /* Zero is a valid, absent group. */
 struct cgroup {

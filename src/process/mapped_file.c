@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 
 /* Devices are not compared: overlayfs and btrfs give each view its own. */
 static struct image *try_path(int root, const char *path, const struct mmap_record *mmap)

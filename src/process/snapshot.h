@@ -1,7 +1,7 @@
 /* What /proc says about running tasks, as the records that the kernel would have sent. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "event/record.h"
 
 /* Appends the process's threads. */

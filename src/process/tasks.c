@@ -1,7 +1,7 @@
 #include "process/tasks.h"
 
 #include "base/file.h"
-#include "base/parse.h"
+#include "base/text.h"
 #include "base/units.h"
 
 /* A thread is still sampled for a moment after its EXIT record. */

@@ -1,6 +1,6 @@
 #include "profile/event_name.h"
 
-#include "base/parse.h"
+#include "base/text.h"
 
 struct bare_name {
 	char text[128];

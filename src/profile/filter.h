@@ -1,7 +1,7 @@
 /* Which samples a user wants to see. Zero lets everything through. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "profile/profile.h"
 
 struct filter {

@@ -2,7 +2,7 @@
  * process ids, and equal texts in it are equal pointers. */
 #pragma once
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "profile/provenance.h"
 
 void labels_add(label_list *labels, struct label label);

@@ -1,6 +1,6 @@
 #include "profile/quality.h"
 
-#include "base/parse.h"
+#include "base/text.h"
 
 struct quality quality_of(const struct profile *profile, uint32_t event)
 {

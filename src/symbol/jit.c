@@ -7,7 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
-#include "base/parse.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "symbol/jit_lines.h"
 

@@ -1,6 +1,6 @@
 #include "symbol/jit_lines.h"
 
-#include "base/parse.h"
+#include "base/text.h"
 
 enum {
 	BEFORE_FILE = 16, /* an entry's address, line and column */

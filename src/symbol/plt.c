@@ -4,7 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
-#include "base/parse.h"
+#include "base/text.h"
 
 enum { STUB_SIZE = 16 };
 

@@ -1,7 +1,7 @@
 #include "unwind/arch.h"
 
 #include "base/cursor.h"
-#include "base/parse.h"
+#include "base/text.h"
 
 const struct arch *arch_by_name(const char *name)
 {

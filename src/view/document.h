@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/parse.h"
+#include "base/text.h"
 
 enum cell_style { CELL_WORDS, CELL_NUMBER, CELL_CODE };
 

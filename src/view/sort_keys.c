@@ -1,5 +1,7 @@
 #include "view/sort_keys.h"
 
+#include "base/parse.h"
+
 static const struct {
 	const char *name, *alias, *title;
 } known_keys[SORT_KEY_COUNT] = {

@@ -1,6 +1,7 @@
 /* The names of what tells a table's rows apart. */
 #pragma once
 
+#include "base/error.h"
 #include "profile/table.h"
 
 typedef VEC(enum sort_key) sort_keys;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "base/parse.h"
+#include "base/text.h"
 
 static uint32_t number_after(const char *line, const char *key)
 {
@@ -80,7 +80,7 @@ static void print_value(struct buffer *out, const struct trace_sample *sample,
 {
 	if (field->is_text) {
 		SCOPED(heap)
-		char *text = memory_check(strndup((const char *)bytes.base, bytes.size));
+		char *text = text_copy_start((const char *)bytes.base, bytes.size);
 		escape_terminal(out, text);
 	} else if (field->is_array || field->is_elsewhere || bytes.size > 8 || !bytes.size) {
 		while (cursor_left(&bytes))

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 
 enum { MAX_NESTING = 200, MAX_TEXTS_SIZE = 1 << 20 };
 

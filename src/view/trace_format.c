@@ -23,7 +23,7 @@ char *trace_find_format(const char *description)
 		return NULL;
 	line += strlen(label);
 	size_t length = strcspn(line, "\n");
-	return length <= MAX_FORMAT_SIZE ? memory_check(strndup(line, length)) : NULL;
+	return length <= MAX_FORMAT_SIZE ? text_copy_start(line, length) : NULL;
 }
 
 static const char *skip_up_to(const char *text, const char *set, size_t most)

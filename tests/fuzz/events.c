@@ -4,7 +4,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	SCOPED(heap) char *text = memory_check(strndup((const char *)bytes, size));
+	SCOPED(heap) char *text = text_copy_start((const char *)bytes, size);
 	SCOPED(request_list) request_list requests = {0};
 	struct error err;
 	size_t column = 0;

@@ -1,4 +1,4 @@
-#include "pipeline/joiner.h"
+#include "walk/joiner.h"
 
 #include "base/units.h"
 #include "unit.h"

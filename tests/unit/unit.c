@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 
 static VEC(struct CMUnitTest) tests;
 static uint64_t random_state;

@@ -1,4 +1,4 @@
-#include "pipeline/cgo.h"
+#include "walk/cgo.h"
 
 /* From runtime.asmcgocall's frame pointer, on x86-64. */
 enum { RETURN_ADDRESS = 8, FIRST_ARGUMENT = 16 };

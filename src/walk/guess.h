@@ -5,8 +5,8 @@
  * or a word that follows a call lies just where the function keeps its return address. */
 #pragma once
 
-#include "pipeline/site.h"
 #include "unwind/unwind.h"
+#include "walk/site.h"
 
 /* Zero is valid. */
 struct guesser {

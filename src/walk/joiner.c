@@ -1,8 +1,8 @@
-#include "pipeline/joiner.h"
+#include "walk/joiner.h"
 
 #include "base/units.h"
-#include "pipeline/cgo.h"
-#include "pipeline/live_stack.h"
+#include "walk/cgo.h"
+#include "walk/live_stack.h"
 
 enum {
 	/* Callers that take turns 70 to 30 pass for one in 1 of 90,000 tries. */

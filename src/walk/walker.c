@@ -1,4 +1,4 @@
-#include "pipeline/walker.h"
+#include "walk/walker.h"
 
 static void add_step(struct walker *walker, struct process *process, bool in_kernel,
 		     uint64_t address)

@@ -1,4 +1,4 @@
-#include "pipeline/live_stack.h"
+#include "walk/live_stack.h"
 
 #include <errno.h>
 #include <sys/uio.h>

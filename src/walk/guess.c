@@ -1,4 +1,4 @@
-#include "pipeline/guess.h"
+#include "walk/guess.h"
 
 #include "base/file.h"
 

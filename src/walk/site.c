@@ -1,8 +1,8 @@
-#include "pipeline/site.h"
+#include "walk/site.h"
 
 #include <sys/uio.h>
 
-#include "base/parse.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #define GENERATED_CODE_LASTS SECOND

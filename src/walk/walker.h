@@ -2,8 +2,8 @@
  * stack or both. Recording and reading share it. */
 #pragma once
 
-#include "pipeline/guess.h"
 #include "process/tasks.h"
+#include "walk/guess.h"
 
 enum { MAX_STACK_DEPTH = 8000 }; /* what fits in a record */
 

@@ -8,7 +8,7 @@
  * callers leave to their callees, so samples that stray from their usual values stay cut. */
 #pragma once
 
-#include "pipeline/walker.h"
+#include "walk/walker.h"
 
 struct stretch {
 	uint64_t first, last;

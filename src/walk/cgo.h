@@ -4,7 +4,7 @@
  * C function it is in, if any, so a read of it needs no samples to vouch for it. */
 #pragma once
 
-#include "pipeline/walker.h"
+#include "walk/walker.h"
 
 /* Whether the walker's latest stack ends where Go called C. If so, `key` tells the C function and
  * how deep the goroutine's stack was, and `callee` is the C function's frame. */

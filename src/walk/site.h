@@ -1,10 +1,10 @@
 /* What symbols and machine code tell about an instruction that has no CFI. */
 #pragma once
 
-#include "pipeline/step.h"
 #include "symbol/symtab.h"
 #include "unwind/flow.h"
 #include "unwind/rule.h"
+#include "walk/step.h"
 
 enum site_role {
 	SITE_PLAIN,

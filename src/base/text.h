@@ -1,0 +1,24 @@
+/* C strings, and the two kinds of list that everything passes around. */
+#pragma once
+
+#include "base/vec.h"
+
+typedef VEC(int) int_list;
+/* Owns its texts. */
+typedef VEC(char *) text_list;
+
+bool int_list_has(const int_list *list, int value);
+bool text_list_has(const text_list *list, const char *text);
+void text_list_release(text_list *list);
+
+static inline bool text_is(const char *text, const char *other)
+{
+	return strcmp(text, other) == 0;
+}
+
+/* What follows `prefix` in `text`, or NULL if it starts otherwise. */
+static inline const char *text_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
