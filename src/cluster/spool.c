@@ -1,11 +1,13 @@
 #include "cluster/spool.h"
 
 #include <fcntl.h>
-#include <signal.h>
+
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/thread.h"
+
 
 enum { BLOCK_SIZE = 64 << 10 };
 
@@ -62,17 +64,11 @@ bool tee_start(struct tee *tee, struct error *err)
 	tee->source = ends[0];
 	tee->inlet = ends[1];
 
-	/* Signals are for the recorder. */
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int refusal = pthread_create(&tee->thread, NULL, pass_on, tee);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (!refusal)
+		if (thread_start(&tee->thread, "perch-tee", pass_on, tee, err))
 		return true;
 	close(ends[0]);
 	close(ends[1]);
-	error_set(err, refusal, "cannot start a thread");
+
 	return false;
 }
 
