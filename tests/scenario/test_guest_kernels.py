@@ -209,8 +209,8 @@ def test_a_bpf_program_has_its_name(outcome):
 
 # The later kernel has this driver built in.
 @after(
-    """echo 'while read -r _ </sys/bus/virtio/devices/virtio0/features; do :; done' >loop
-    perch record -F 3999 sh -c 'ulimit -t 1; sh loop; true'""",
+    """file=/sys/bus/virtio/devices/virtio0/features
+    perch record -F 3999 cat $(yes $file | head -n 4000) >/dev/null""",
     on=[OLD],
 )
 def test_a_modules_functions_have_their_names(outcome):
