@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/thread.h"
 
-
 enum { BLOCK_SIZE = 64 << 10 };
 
 int spool_create(void)
@@ -64,7 +63,7 @@ bool tee_start(struct tee *tee, struct error *err)
 	tee->source = ends[0];
 	tee->inlet = ends[1];
 
-		if (thread_start(&tee->thread, "perch-tee", pass_on, tee, err))
+	if (thread_start(&tee->thread, "perch-tee", pass_on, tee, err))
 		return true;
 	close(ends[0]);
 	close(ends[1]);
