@@ -5,10 +5,9 @@ import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 
 from bench.rows import Row, share
-from bench.running import PERCH_RECORD, PERF_RECORD, PROGRAMS, Bench, Trial, Word
+from bench.running import PERCH_RECORD, PERF_RECORD, PROGRAMS, TOOLS, Bench, Trial, Word
 
 SECONDS = "1"
 SPLIT = "main;split;(sixty|thirty|ten);burn"
@@ -27,6 +26,7 @@ GO_MODES = {
     "": "main.main;main.outer;main._Cfunc_burn_in_c.*;burn_in_c",
     "apart": r"main.main;main.outer;main.(\w+);.*;near_\1;unlinked;burn_in_c",
 }
+GO = TOOLS / "conda/bin/go"
 LEAVES = ("burn", "burn_in_c")
 BUILDS = [
     "gcc",
@@ -43,11 +43,6 @@ BUILDS = [
     f"gcc {NO_CFI} -fno-omit-frame-pointer",
     f"gcc {NO_CFI}",
 ]
-
-
-def go_compiler() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    return Path(os.environ.get("PERCH_TOOLS", cache / "perch-tools")) / "conda/bin/go"
 
 
 def user_stacks(trial: Trial, recorder: list[Word], command: Sequence[Word]) -> list[str]:
@@ -90,6 +85,6 @@ def measure(bench: Bench) -> Iterator[Row]:
 
     spin = bench.folder / "spin"
     cgo = {**os.environ, "CGO_ENABLED": "1", "CC": "gcc"}
-    subprocess.run([go_compiler(), "build", "-o", spin, PROGRAMS / "spin.go"], check=True, env=cgo)
+    subprocess.run([GO, "build", "-o", spin, PROGRAMS / "spin.go"], check=True, env=cgo)
     for mode, truth in GO_MODES.items():
         yield compare(f"spin.go {mode}".strip(), [spin, SECONDS, mode], truth)

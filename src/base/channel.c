@@ -62,8 +62,7 @@ static struct buffer dequeue(struct channel *channel)
 {
 	if (!channel->waiting.count)
 		return (struct buffer){0};
-	struct buffer *all = channel->waiting.items, oldest = all[0];
-	memmove(all, all + 1, --channel->waiting.count * sizeof *all);
+	struct buffer oldest = vec_take_first(&channel->waiting);
 	channel->unread -= oldest.size;
 	return oldest;
 }

@@ -1,7 +1,5 @@
 #include "base/thread.h"
 
-#include <signal.h>
-
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *context,
 		  struct error *err)
 {
@@ -17,4 +15,14 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 	errno = failure;
 	return fail_errno(err, "cannot start a thread") ||
 	       advise(err, "raise ulimit -u, or the container's limit on tasks");
+}
+
+sigset_t thread_block_endings(sigset_t *before)
+{
+	sigset_t endings;
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &endings, before);
+	return endings;
 }

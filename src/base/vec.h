@@ -37,6 +37,23 @@
 		(v)->count += added_;                                                              \
 	} while (0)
 
+#define vec_insert(v, index, item)                                                                 \
+	do {                                                                                       \
+		size_t index_ = (index);                                                           \
+		vec_reserve(v, (v)->count + 1);                                                    \
+		memmove((v)->items + index_ + 1, (v)->items + index_,                              \
+			((v)->count++ - index_) * sizeof *(v)->items);                             \
+		(v)->items[index_] = (item);                                                       \
+	} while (0)
+
+/* Removes the first item, which there must be, and gives it. */
+#define vec_take_first(v)                                                                          \
+	({                                                                                         \
+		__typeof__(*(v)->items) first_ = (v)->items[0];                                    \
+		memmove((v)->items, (v)->items + 1, --(v)->count * sizeof *(v)->items);            \
+		first_;                                                                            \
+	})
+
 /* Grows to at least `wanted` items; the new ones are zero. */
 #define vec_extend(v, wanted)                                                                      \
 	do {                                                                                       \

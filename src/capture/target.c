@@ -165,9 +165,9 @@ int target_foreign_task(const struct target *target)
 char *target_name(const struct target *target, char **program)
 {
 	const int *task = target->pids.count ? target->pids.items : target->tids.items;
-	SCOPED(buffer) struct buffer comm = {0};
-	if (task && file_read(&comm, "/proc/%d/comm", *task) && comm.size > 1)
-		return text_copy_start(buffer_text(&comm), comm.size - 1);
+	SCOPED(heap) char *name = task ? task_name(*task, *task) : NULL;
+	if (name && *name)
+		return text_copy(name);
 	const char *path = target->container ?: target->cgroup_name;
 	path = path || target->system_wide || !program ? path : *program;
 	return text_copy(path && *path_base(path) ? path_base(path) : "system");

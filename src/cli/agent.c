@@ -1,8 +1,7 @@
-#include <signal.h>
-
+#include "cluster/agent.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "cli/push_flags.h"
-#include "cluster/agent.h"
 #include "cluster/fleet.h"
 #include "cluster/node.h"
 
@@ -35,11 +34,7 @@ static bool stand_by(struct error *err)
 	SCOPED(vec) pod_container_list containers = {0};
 	if (!node_containers(&containers, err))
 		return false;
-	sigset_t endings;
-	sigemptyset(&endings);
-	sigaddset(&endings, SIGINT);
-	sigaddset(&endings, SIGTERM);
-	sigprocmask(SIG_BLOCK, &endings, NULL);
+	sigset_t endings = thread_block_endings(NULL);
 	note(stderr, "perch", "the agent of node %s is ready", node_name());
 	while (sigwaitinfo(&endings, NULL) == -1)
 		;

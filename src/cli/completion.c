@@ -3,9 +3,9 @@
 #include <ctype.h>
 
 #include "base/escape.h"
-#include "base/file.h"
 #include "capture/catalogue.h"
 #include "cli/command.h"
+#include "process/snapshot.h"
 
 struct answer {
 	const char *word; /* under the cursor */
@@ -69,14 +69,14 @@ static void offer_events(const struct answer *answer)
 
 static void offer_processes(const struct answer *answer)
 {
-	SCOPED(text_list) text_list names = {0};
-	SCOPED(buffer) struct buffer comm = {0};
-	directory_names(&names, "/proc");
-	vec_for_each (name, &names)
-		if (isdigit((unsigned char)**name) && file_read(&comm, "/proc/%s/comm", *name)) {
-			comm.size -= comm.size > 0; /* the newline */
-			offer(answer, *name, buffer_text(&comm));
-		}
+	SCOPED(vec) int_list pids = {0};
+	all_processes(&pids);
+	vec_for_each (pid, &pids) {
+		SCOPED(heap) char *number = text_format("%d", *pid);
+		SCOPED(heap) char *name = task_name(*pid, *pid);
+		if (name)
+			offer(answer, number, name);
+	}
 }
 
 /* The name that the help gives a value says what kind it is. */

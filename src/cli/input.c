@@ -1,5 +1,7 @@
 #include "cli/input.h"
 
+#include "base/escape.h"
+
 #define FIELD(name) offsetof(struct load_options, name)
 
 /* START,STOP in seconds as `script` prints them. Either may be left out. */
@@ -77,3 +79,11 @@ const struct flag filter_flags[] = {
 	 set_time_range, FIELD(filter)},
 	{0},
 };
+
+void input_put_flag(struct buffer *command_line, const char *path)
+{
+	if (text_is(path, DEFAULT_FILE))
+		return;
+	buffer_put_text(command_line, " -i ");
+	escape_shell(command_line, path);
+}

@@ -1,6 +1,7 @@
 /* The flags of every command that reads a recording. Their settings are a `struct load_options`. */
 #pragma once
 
+#include "base/buffer.h"
 #include "cli/command.h"
 #include "pipeline/load.h"
 
@@ -12,3 +13,6 @@ extern const struct flag input_flags[];	    /* -i */
 extern const struct flag time_view_flags[]; /* --view */
 extern const struct flag naming_flags[];    /* --no-inline, --no-demangle */
 extern const struct flag filter_flags[];    /* --comms, --pid, --time and the rest */
+
+/* Appends " -i PATH", quoted for a shell, unless that file is read by default. */
+void input_put_flag(struct buffer *command_line, const char *path);

@@ -1,6 +1,6 @@
 #include "base/escape.h"
 #include "base/units.h"
-#include "cli/command.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cluster/agent.h"
 #include "cluster/session.h"
@@ -78,10 +78,7 @@ static bool open_output(struct output *output, const char *path, struct error *e
 static void print_summary(const struct session *session, const char *path)
 {
 	SCOPED(buffer) struct buffer next = {0};
-	if (!text_is(path, DEFAULT_FILE)) {
-		buffer_put_text(&next, " -i ");
-		escape_shell(&next, path);
-	}
+	input_put_flag(&next, path);
 	if (session->recorded > 1)
 		buffer_put_text(&next, " --sort pod,sym");
 	if (!text_is(path, "-"))

@@ -7,11 +7,10 @@
 #include "cli/filing_flags.h"
 #include "cli/push_flags.h"
 #include "cli/view.h"
+#include "perfdata/preamble.h"
 #include "pipeline/recorder.h"
 
 #define NO_FILE "/dev/null"
-
-enum { DEFAULT_COMPRESSION_LEVEL = 3 };
 
 struct settings {
 	struct record_options recording;
@@ -124,10 +123,7 @@ static void print_summary(const struct record_options *options, const struct rec
 		note(stderr, "perch", "wrote %s to standard output", human_size(result->size).text);
 		return;
 	}
-	if (!text_is(result->path, DEFAULT_FILE)) {
-		buffer_put_text(&line, " -i ");
-		escape_shell(&line, result->path);
-	}
+	input_put_flag(&line, result->path);
 	SCOPED(heap)
 	char *files = result->file_count > 1
 			      ? text_format("%s files", grouped(result->file_count).text)

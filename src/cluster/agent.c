@@ -7,9 +7,8 @@
 #include "cluster/node.h"
 #include "cluster/quota.h"
 #include "cluster/spool.h"
+#include "perfdata/preamble.h"
 #include "pipeline/recorder.h"
-
-enum { COMPRESSION_LEVEL = 3 };
 
 /* For naming the last samples and sending them, after the recording's own time. */
 enum { GRACE_SECONDS = 120 };
@@ -19,8 +18,7 @@ enum { SURELY_SAMPLED = 20 };
 
 static bool is_named(const struct pod_container *container, const char *target)
 {
-	SCOPED(heap)
-	char *name = text_format("%s/%s/%s", container->namespace, container->pod, container->name);
+	SCOPED(heap) char *name = pod_container_name(container);
 	return text_is(name, target);
 }
 
@@ -137,7 +135,7 @@ bool agent_record(const struct agent_request *request, FILE *notes, struct error
 	options.wishes.frequency = request->frequency;
 	options.duration = request->duration;
 	options.filing.max_size = quota.size;
-	options.compression_level = COMPRESSION_LEVEL;
+	options.compression_level = DEFAULT_COMPRESSION_LEVEL;
 	options.stop_fd = client;
 	return record_and_check(&options, err);
 }

@@ -133,12 +133,8 @@ bool fleet_run(const struct fleet_options *options, struct error *err)
 	if (!open_pods(&pods, options->cgroup, err) || !node_containers(&containers, err))
 		return false;
 
-	/* One that comes between two recordings then waits for the next. */
-	sigset_t endings;
-	sigemptyset(&endings);
-	sigaddset(&endings, SIGINT);
-	sigaddset(&endings, SIGTERM);
-	pthread_sigmask(SIG_BLOCK, &endings, NULL);
+	/* A signal that comes between two recordings then waits for the next. */
+	thread_block_endings(NULL);
 
 	struct pusher pusher;
 	bool ok = pusher_open(&pusher, &options->push, (struct labeller){0}, options->notes, err);

@@ -5,7 +5,7 @@
 #include "perfdata/writer.h"
 #include "profile/labels.h"
 
-enum { COMPRESSION_LEVEL = 3, CHECKPOINT_SIZE = 1 << 20 };
+enum { CHECKPOINT_SIZE = 1 << 20 };
 
 /* An id that another replica has is raised by a multiple of this, past any that Linux gives. */
 enum { ID_STEP = 10000000 };
@@ -110,7 +110,7 @@ static bool begin_file(struct merger *merger, const char *title, int fd)
 	stored_put_about(&merger->parcel, samplers, call_graphs, title);
 	struct preamble preamble = {.events = &merger->events,
 				    .tracing_data = &(struct buffer){0},
-				    .compression_level = COMPRESSION_LEVEL,
+				    .compression_level = DEFAULT_COMPRESSION_LEVEL,
 				    .host = hosts,
 				    .kernel = kernels,
 				    .arch = arches};

@@ -26,6 +26,11 @@ static bool parse_log_name(const char *name, struct pod_container *container)
 	return true;
 }
 
+char *pod_container_name(const struct pod_container *container)
+{
+	return text_format("%s/%s/%s", container->namespace, container->pod, container->name);
+}
+
 bool node_containers(pod_container_list *containers, struct error *err)
 {
 	const char *folder = getenv("PERCH_CONTAINER_LOGS") ?: "/var/log/containers";

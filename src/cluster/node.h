@@ -15,6 +15,9 @@ struct pod_container {
 
 typedef VEC(struct pod_container) pod_container_list;
 
+/* NAMESPACE/POD/CONTAINER, as a client names it to an agent. To be freed. */
+char *pod_container_name(const struct pod_container *container);
+
 /* Replaces `containers` with those named in $PERCH_CONTAINER_LOGS, or else /var/log/containers.
  * A container that has ended stays listed for a while, so a name can come with several ids: the one
  * that runs is the one that has a cgroup. */

@@ -6,22 +6,6 @@
 /* On closing, a slow server gets this long for the whole backlog. */
 #define LAST_CALL (10 * SECOND)
 
-static struct letter take_oldest(struct outbox *outbox)
-{
-	struct letter oldest = outbox->waiting.items[0];
-	memmove(outbox->waiting.items, outbox->waiting.items + 1,
-		--outbox->waiting.count * sizeof oldest);
-	return oldest;
-}
-
-static void put_back(struct outbox *outbox, struct letter letter)
-{
-	vec_extend(&outbox->waiting, outbox->waiting.count + 1);
-	memmove(outbox->waiting.items + 1, outbox->waiting.items,
-		(outbox->waiting.count - 1) * sizeof letter);
-	outbox->waiting.items[0] = letter;
-}
-
 static void settle(struct outbox *outbox, struct letter letter, struct mail_count *count)
 {
 	count->profiles++;
@@ -41,12 +25,12 @@ static void tell_failure(const struct outbox *outbox)
 /* The lock is let go meanwhile. */
 static enum post_result send_oldest(struct outbox *outbox)
 {
-	struct letter letter = take_oldest(outbox);
+	struct letter letter = vec_take_first(&outbox->waiting);
 	pthread_mutex_unlock(&outbox->lock);
 	enum post_result result = http_post(outbox->http, &letter.body, &outbox->last_failure);
 	pthread_mutex_lock(&outbox->lock);
 	if (result == POST_LATER)
-		put_back(outbox, letter);
+		vec_insert(&outbox->waiting, 0, letter);
 	else
 		settle(outbox, letter, result == POSTED ? &outbox->delivered : &outbox->dropped);
 	return result;
@@ -108,7 +92,7 @@ void outbox_post(struct outbox *outbox, struct letter letter)
 	vec_push(&outbox->waiting, letter);
 	outbox->size += letter.body.size;
 	while (outbox->size > outbox->capacity && outbox->waiting.count > 1)
-		settle(outbox, take_oldest(outbox), &outbox->dropped);
+		settle(outbox, vec_take_first(&outbox->waiting), &outbox->dropped);
 	pthread_cond_signal(&outbox->changed);
 	pthread_mutex_unlock(&outbox->lock);
 }
@@ -123,7 +107,7 @@ void outbox_close(struct outbox *outbox)
 		pthread_join(outbox->sender, NULL);
 	}
 	while (outbox->waiting.count)
-		settle(outbox, take_oldest(outbox), &outbox->dropped);
+		settle(outbox, vec_take_first(&outbox->waiting), &outbox->dropped);
 	vec_release(&outbox->waiting);
 	http_free(outbox->http);
 	outbox->http = NULL;

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "base/thread.h"
 #include "base/units.h"
 #include "cluster/spool.h"
 
@@ -20,9 +21,7 @@ static bool start_agent(const struct session *session, const struct pod *pod, st
 	const struct pod_container *container = &pod->container;
 	SCOPED(heap)
 	char *namespace = text_format("--namespace=%s", session->query->agent_namespace);
-	SCOPED(heap)
-	char *target =
-		text_format("%s/%s/%s", container->namespace, container->pod, container->name);
+	SCOPED(heap) char *target = pod_container_name(container);
 	SCOPED(heap)
 	char *duration = text_format("%" PRIu64 "ms", MAX(session->duration / MILLISECOND, 1));
 	SCOPED(heap) char *frequency = text_format("%" PRIu64, session->frequency);
@@ -104,11 +103,7 @@ static bool wait_for_news(struct session *session, struct watch *watch)
 
 static void run_agents(struct session *session)
 {
-	sigset_t endings, before;
-	sigemptyset(&endings);
-	sigaddset(&endings, SIGINT);
-	sigaddset(&endings, SIGTERM);
-	sigprocmask(SIG_BLOCK, &endings, &before);
+	sigset_t before, endings = thread_block_endings(&before);
 	struct watch watch = {signalfd(-1, &endings, SFD_CLOEXEC)};
 
 	vec_extend(&session->runs, session->pods.count);

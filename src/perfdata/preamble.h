@@ -11,6 +11,8 @@ enum { WRITTEN_ATTR_SIZE = 128 };
 /* No compressed record expands to more than this, with the piece of a record that it continues. */
 enum { COMPRESSION_WINDOW = 256 << 10 };
 
+enum { DEFAULT_COMPRESSION_LEVEL = 3 };
+
 struct preamble {
 	const struct event_list *events;   /* each has the one id event_own_id() */
 	char *const *command_line;	   /* perch's own, up to NULL */

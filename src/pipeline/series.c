@@ -40,11 +40,9 @@ static char *unused_name(struct series *series, const char *path)
 
 static void forget_oldest(struct series *series)
 {
-	text_list *paths = &series->paths;
+	SCOPED(heap) char *oldest = vec_take_first(&series->paths);
 	if (series->max_files)
-		unlink(paths->items[0]); /* it may have been collected already */
-	free(paths->items[0]);
-	memmove(paths->items, paths->items + 1, --paths->count * sizeof *paths->items);
+		unlink(oldest); /* it may have been collected already */
 }
 
 const char *series_add(struct series *series, const char *path, struct error *err)

@@ -26,7 +26,3 @@ bool cgroup_is_removed(const struct cgroup *cgroup);
 
 /* Appends the paths of the group and of all below it, each before its children. */
 void cgroup_descendants(const char *path, text_list *paths);
-
-/* The id of the container that a group with this name would hold, to be freed: the name itself
- * with the cgroupfs driver, and ID of RUNTIME-ID.scope with systemd's. */
-char *cgroup_container_id(const char *name);

@@ -38,16 +38,21 @@ bool task_is_alive(int tid)
 	return name_end && !text_after(name_end, ") Z") && !text_after(name_end, ") X");
 }
 
-void snapshot_thread(int pid, int tid, struct record_sink sink)
+char *task_name(int pid, int tid)
 {
 	SCOPED(buffer) struct buffer comm = {0};
 	if (!file_read(&comm, "/proc/%d/task/%d/comm", pid, tid) || !comm.size)
-		return;
-	comm.size--; /* the newline */
-	sink.take(sink.context, &(struct record){.type = PERF_RECORD_COMM,
-						 .pid = pid,
-						 .tid = tid,
-						 .comm = buffer_text(&comm)});
+		return NULL;
+	return text_copy_start(buffer_text(&comm), comm.size - 1); /* less the newline */
+}
+
+void snapshot_thread(int pid, int tid, struct record_sink sink)
+{
+	SCOPED(heap) char *name = task_name(pid, tid);
+	if (name)
+		sink.take(sink.context,
+			  &(struct record){
+				  .type = PERF_RECORD_COMM, .pid = pid, .tid = tid, .comm = name});
 }
 
 /* "start-end rwxp offset major:minor inode path" */

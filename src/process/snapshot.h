@@ -8,6 +8,9 @@
 void process_threads(int pid, int_list *tids);
 void all_processes(int_list *pids);
 
+/* To be freed; NULL if the thread has gone. */
+char *task_name(int pid, int tid);
+
 /* False for a zombie too. */
 bool task_is_alive(int tid);
 

@@ -3,10 +3,7 @@
 void labels_add(label_list *labels, struct label label)
 {
 	size_t at = vec_count_up_to(labels, pid, label.pid);
-	vec_push(labels, label);
-	memmove(labels->items + at + 1, labels->items + at,
-		(labels->count - 1 - at) * sizeof label);
-	labels->items[at] = label;
+	vec_insert(labels, at, label);
 }
 
 const struct label *labels_next(const label_list *labels, int32_t pid, const struct label *previous)

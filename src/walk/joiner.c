@@ -160,8 +160,7 @@ static void take_read(struct seam *seam, const struct step *steps, size_t count,
 {
 	uint64_t now = clock_now();
 	if (!seam->first_read) {
-		vec_extend(&seam->tail, count);
-		memcpy(seam->tail.items, steps, count * sizeof *steps);
+		vec_append(&seam->tail, steps, count);
 		seam->end = end;
 		seam->first_read = now;
 	}

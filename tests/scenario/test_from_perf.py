@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import ROOT, machine_lacks, perch, perf
+from interface import commands
 
 PAGE = (ROOT / "docs/from-perf.md").read_text()
 SECTIONS = dict(re.findall(r"^### (\w+)\n(.*?)(?=^#|\Z)", PAGE, re.M | re.S))
@@ -44,6 +45,6 @@ def test_the_page_has_each_of_perfs_flags_once(command):
 
 
 def test_the_page_has_every_command_that_both_have():
-    ours = set(re.findall(r"^  (\w+)  ", perch("--help").stdout, re.M))
+    ours = set(commands())
     theirs = set(perf("--list-cmds").stdout.split()) - {"check"}  # a later perf's, and unrelated
     assert set(SECTIONS) == ours & theirs

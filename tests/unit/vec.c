@@ -22,6 +22,18 @@ TEST(extending_keeps_the_items_and_adds_zeros)
 	assert_int_equal(*vec_last(&numbers), 0);
 }
 
+TEST(inserting_and_taking_keep_the_order)
+{
+	SCOPED(vec) VEC(int) numbers = {0};
+	vec_insert(&numbers, 0, 3);
+	vec_insert(&numbers, 1, 4);
+	vec_insert(&numbers, 0, 1);
+	vec_insert(&numbers, 1, 2);
+	for (int expected = 1; expected <= 4; expected++)
+		assert_int_equal(vec_take_first(&numbers), expected);
+	assert_int_equal(numbers.count, 0);
+}
+
 TEST(bisection_agrees_with_counting)
 {
 	SCOPED(vec) VEC(struct keyed) sorted = {0};
