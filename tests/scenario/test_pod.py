@@ -150,6 +150,9 @@ def test_replicas_are_merged_and_can_be_told_apart(cluster):
 def test_merging_keeps_every_frame_and_parts_equal_process_ids(cluster, command):
     recorded = perch("record", "-o", "-", "--", program(command[0]), *command[1:]).output
     Path("one.data").write_bytes(recorded)
+    # Root's map would be in the way of an ordinary user's later process with the same id.
+    for pid in set(perch("script", "-i", "one.data", "-G", "-Fpid").stdout.split()):
+        Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
     for name in "web-0", "web-1":
         cluster.script_pod(name, "cat one.data")
     cluster.pod("-l", "app=web")
