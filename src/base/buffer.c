@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include <endian.h>
 #include <stdarg.h>
 
 #include "base/memory.h"
@@ -46,41 +47,82 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	}
 }
 
-static size_t digit_count(uint64_t value, unsigned base)
+enum { MILLION = 1000000, EIGHT_DIGITS = 100000000 };
+
+#define ZEROS UINT64_C(0x3030303030303030)
+
+/* The eight decimal digits of a value under 10^8, one in each byte and the first in the lowest.
+ * Each step divides all the lanes of a word with one multiplication. */
+static inline uint64_t decimal_digits(uint64_t value)
 {
-	if (base == 16)
-		return (67 - (size_t)__builtin_clzll(value | 1)) / 4;
-	size_t count = 1;
-	for (uint64_t bound = 10; count < 20 && value >= bound; bound *= 10)
-		count++;
-	return count;
+	uint64_t fours = value / 10000 | value % 10000 << 32;
+	uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+	return tens | (twos - 10 * tens) << 8;
+}
+
+static void store_text(uint8_t *at, uint64_t characters)
+{
+	characters = htole64(characters);
+	memcpy(at, &characters, sizeof characters);
+}
+
+/* Pads for a number of `length` digits, and returns where those go. A word more may be written. */
+static inline uint8_t *make_field(struct buffer *buffer, size_t length, size_t width, char pad)
+{
+	enum { USUAL_WIDTH = 32 }; /* filling a constant size takes no call */
+	size_t size = MAX(width, length);
+	uint8_t *start = buffer_room(buffer, size + USUAL_WIDTH);
+	buffer->size += size;
+	if (width)
+		memset(start, pad, USUAL_WIDTH);
+	if (size > USUAL_WIDTH)
+		memset(start, pad, size);
+	return start + size - length;
+}
+
+static inline void put_short_decimal(struct buffer *buffer, uint64_t value, size_t width, char pad)
+{
+	uint64_t digits = decimal_digits(value);
+	size_t zeros = (size_t)__builtin_ctzll(digits | BIT(56)) / 8;
+	store_text(make_field(buffer, 8 - zeros, width, pad), (digits | ZEROS) >> 8 * zeros);
+}
+
+static void put_long_decimal(struct buffer *buffer, uint64_t value, size_t width, char pad)
+{
+	buffer_put_number(buffer, value / EIGHT_DIGITS, 10, width - MIN(width, 8), pad);
+	store_text(make_field(buffer, 8, 0, pad), decimal_digits(value % EIGHT_DIGITS) | ZEROS);
+}
+
+static void put_hexadecimal(struct buffer *buffer, uint64_t value, size_t width, char pad)
+{
+	size_t length = (67 - (size_t)__builtin_clzll(value | 1)) / 4;
+	for (uint8_t *digits = make_field(buffer, length, width, pad); length--; value /= 16)
+		digits[length] = (uint8_t) "0123456789abcdef"[value % 16];
 }
 
 void buffer_put_number(struct buffer *buffer, uint64_t value, unsigned base, size_t width, char pad)
 {
-	enum { USUAL_WIDTH = 32 }; /* filling a constant size takes no call */
-	size_t size = MAX(width, digit_count(value, base));
-	uint8_t *start = buffer_room(buffer, MAX(size, USUAL_WIDTH)), *end = start + size;
-	buffer->size += size;
-	memset(start, pad, USUAL_WIDTH);
-	if (size > USUAL_WIDTH)
-		memset(start, pad, size);
+	if (base == 16)
+		put_hexadecimal(buffer, value, width, pad);
+	else if (value < EIGHT_DIGITS)
+		put_short_decimal(buffer, value, width, pad);
+	else
+		put_long_decimal(buffer, value, width, pad);
+}
 
-	/* Constant divisors compile to multiplications, and two digits at a time halve those. */
-	if (base == 16) {
-		for (; value >= 16; value /= 16)
-			*--end = (uint8_t) "0123456789abcdef"[value % 16];
-	} else {
-		for (; value >= 100; value /= 100) {
-			*--end = (uint8_t)('0' + value % 100 % 10);
-			*--end = (uint8_t)('0' + value % 100 / 10);
-		}
-		if (value >= 10) {
-			*--end = (uint8_t)('0' + value % 10);
-			value /= 10;
-		}
-	}
-	end[-1] = (uint8_t) "0123456789abcdef"[value];
+void buffer_put_millionths(struct buffer *buffer, uint64_t value)
+{
+	if (value < MILLION)
+		buffer_put_char(buffer, '0');
+	else
+		buffer_put_number(buffer, value / MILLION, 10, 0, ' ');
+	uint64_t digits = decimal_digits(value % MILLION) >> 8; /* a zero, and then the six */
+	if (!digits)
+		return;
+	store_text(buffer_room(buffer, 8), (digits | ZEROS) - ('0' - '.'));
+	buffer->size += 8 - (size_t)__builtin_clzll(digits) / 8;
 }
 
 void buffer_consume(struct buffer *buffer, size_t count)

@@ -65,6 +65,8 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* Digits in base 10 or 16, padded on the left to `width`. Much faster than buffer_printf(). */
 void buffer_put_number(struct buffer *buffer, uint64_t value, unsigned base, size_t width,
 		       char pad);
+/* `value` divided by a million, exactly and with no needless digit. */
+void buffer_put_millionths(struct buffer *buffer, uint64_t value);
 
 static inline void buffer_trim_spaces(struct buffer *buffer)
 {

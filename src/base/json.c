@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 
-static void begin_value(struct json *json, const char *key)
+static inline void begin_value(struct json *json, const char *key)
 {
 	buffer_spill(&json->text, json->stream);
 	if (json->needs_comma)
@@ -87,21 +87,10 @@ void json_real(struct json *json, const char *key, double value)
 		buffer_put_text(&json->text, "null");
 }
 
-void json_fixed(struct json *json, const char *key, uint64_t value, unsigned decimals)
+void json_millionths(struct json *json, const char *key, uint64_t value)
 {
-	/* Putting the point among the digits takes no division. */
 	begin_value(json, key);
-	struct buffer *text = &json->text;
-	buffer_put_number(text, value, 10, decimals + 1, '0');
-	for (; decimals && text->data[text->size - 1] == '0'; decimals--)
-		text->size--;
-	if (!decimals)
-		return;
-	uint8_t *end = buffer_room(text, 1);
-	text->size++;
-	for (uint8_t *point = end - decimals; end > point; end--)
-		end[0] = end[-1];
-	*end = '.';
+	buffer_put_millionths(&json->text, value);
 }
 
 void json_bool(struct json *json, const char *key, bool value)

@@ -27,7 +27,7 @@ void json_unsigned(struct json *json, const char *key, uint64_t value);
 void json_signed(struct json *json, const char *key, int64_t value);
 /* NaN and the infinities are written as null. */
 void json_real(struct json *json, const char *key, double value) LINKED_AS(json_real);
-/* `value` divided by ten to the power of `decimals`, exactly, and much faster than json_real(). */
-void json_fixed(struct json *json, const char *key, uint64_t value, unsigned decimals);
+/* `value` divided by a million, exactly, and much faster than json_real(). */
+void json_millionths(struct json *json, const char *key, uint64_t value);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key) LINKED_AS(json_null);

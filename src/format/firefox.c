@@ -23,28 +23,36 @@ static double milliseconds(uint64_t nanoseconds)
 	return (double)nanoseconds / MILLISECOND;
 }
 
-static struct scale scale_for(const struct subject *subject, const track_list *tracks)
+static bool periods_vary(const struct subject *subject, const track_list *tracks)
 {
 	const struct profile_event *event = subject_event(subject);
 	uint64_t mean = event->period / MAX(event->samples, 1);
-	bool varies = false;
 	vec_for_each (track, tracks)
-		vec_for_each (sample, &track->samples)
-			varies |= sample->period != mean * sample->samples;
-	if (!varies || subject->weight == WEIGHT_SAMPLES)
+		vec_for_each (entry, &track->entries) {
+			struct track_sample sample = track_sample_at(subject->profile, *entry);
+			if (sample.period != mean * sample.samples)
+				return true;
+		}
+	return false;
+}
+
+static struct scale scale_for(const struct subject *subject, const track_list *tracks)
+{
+	const struct profile_event *event = subject_event(subject);
+	if (subject->weight == WEIGHT_SAMPLES || !periods_vary(subject, tracks))
 		return (struct scale){0};
 	return (struct scale){event->counts_time, share_of(event->samples, event->period)};
 }
 
-static void put_weight(struct json *json, struct scale *scale, const struct track_sample *sample)
+static void put_weight(struct json *json, struct scale *scale, struct track_sample sample)
 {
 	if (scale->in_milliseconds) {
-		json_fixed(json, NULL, sample->period, 6);
+		json_millionths(json, NULL, sample.period);
 		return;
 	}
-	uint64_t weight = sample->samples;
+	uint64_t weight = sample.samples;
 	if (scale->samples_per_period > 0) {
-		scale->owed += (double)sample->period * scale->samples_per_period;
+		scale->owed += (double)sample.period * scale->samples_per_period;
 		weight = (uint64_t)floor(scale->owed + 0.5);
 		scale->owed -= (double)weight;
 	}
@@ -53,22 +61,26 @@ static void put_weight(struct json *json, struct scale *scale, const struct trac
 
 /* Samples without times are laid a millisecond apart, or the viewer would have no range to show. */
 static void put_time(struct json *json, const struct profile *profile, const struct track *track,
-		     const struct track_sample *sample)
+		     const uint32_t *entry)
 {
-	uint64_t place = (uint64_t)(sample - track->samples.items);
-	json_fixed(json, NULL, profile_has_timeline(profile) ? sample->time : place * MILLISECOND,
-		   6);
+	uint64_t place = (uint64_t)(entry - track->entries.items);
+	json_millionths(json, NULL,
+			profile_has_timeline(profile) ? track_sample_at(profile, *entry).time
+						      : place * MILLISECOND);
 }
 
 static void put_samples(struct json *json, const struct profile *profile, const struct track *track,
 			struct prefixes *prefixes, struct scale *scale)
 {
 	json_open_object(json, "samples");
-	json_unsigned(json, "length", track->samples.count);
-	JSON_COLUMN(json, "stack", sample, &track->samples,
-		    json_unsigned(json, NULL, prefixes_add(prefixes, profile, sample->stack)));
-	JSON_COLUMN(json, "time", sample, &track->samples, put_time(json, profile, track, sample));
-	JSON_COLUMN(json, "weight", sample, &track->samples, put_weight(json, scale, sample));
+	json_unsigned(json, "length", track->entries.count);
+	JSON_COLUMN(json, "stack", entry, &track->entries,
+		    json_unsigned(json, NULL,
+				  prefixes_add(prefixes, profile,
+					       track_sample_at(profile, *entry).stack)));
+	JSON_COLUMN(json, "time", entry, &track->entries, put_time(json, profile, track, entry));
+	JSON_COLUMN(json, "weight", entry, &track->entries,
+		    put_weight(json, scale, track_sample_at(profile, *entry)));
 	json_string(json, "weightType", scale->in_milliseconds ? "tracing-ms" : "samples");
 	json_close_object(json);
 }

@@ -32,34 +32,36 @@ static void put_stack(struct json *json, const struct profile *profile, struct f
 	json_close_array(json);
 }
 
-/* The format has no times, only an order, so a run of one stack loses nothing by being joined. */
-static void join_runs(struct track *track)
-{
-	struct track_sample *last = track->samples.items;
-	for (size_t i = 1; i < track->samples.count; i++) {
-		const struct track_sample *sample = &track->samples.items[i];
-		if (sample->stack == last->stack) {
-			last->samples += sample->samples;
-			last->period += sample->period;
-		} else {
-			*++last = *sample;
-		}
-	}
-	track->samples.count = (size_t)(last - track->samples.items) + 1;
-}
+/* Samples of one stack that follow each other. */
+struct run {
+	uint32_t stack;
+	uint64_t weight;
+};
 
-static uint64_t weight_of(const struct subject *subject, const struct track_sample *sample)
+typedef VEC(struct run) run_list;
+
+/* The format has no times, only an order, so a run loses nothing by being joined. */
+static run_list runs_of(const struct subject *subject, const struct track *track)
 {
-	return subject->weight == WEIGHT_SAMPLES ? sample->samples : sample->period;
+	run_list runs = {0};
+	vec_for_each (entry, &track->entries) {
+		struct track_sample sample = track_sample_at(subject->profile, *entry);
+		if (!runs.count || vec_last(&runs)->stack != sample.stack)
+			vec_push(&runs, (struct run){sample.stack});
+		vec_last(&runs)->weight +=
+			subject->weight == WEIGHT_SAMPLES ? sample.samples : sample.period;
+	}
+	return runs;
 }
 
 /* Returns the track's total weight. */
 static uint64_t put_track(struct json *json, const struct subject *subject, struct frame_list *list,
 			  const struct track *track)
 {
+	SCOPED(vec) run_list runs = runs_of(subject, track);
 	uint64_t total = 0;
-	vec_for_each (sample, &track->samples)
-		total += weight_of(subject, sample);
+	vec_for_each (run, &runs)
+		total += run->weight;
 	const struct profile_thread *thread = &track->thread;
 	SCOPED(heap)
 	char *name = thread->tid == -1 ? text_copy(thread->comm)
@@ -71,10 +73,9 @@ static uint64_t put_track(struct json *json, const struct subject *subject, stru
 	json_string(json, "unit", subject_weighs_time(subject) ? "nanoseconds" : "none");
 	json_unsigned(json, "startValue", 0);
 	json_unsigned(json, "endValue", total);
-	JSON_COLUMN(json, "samples", sample, &track->samples,
-		    put_stack(json, subject->profile, list, sample->stack));
-	JSON_COLUMN(json, "weights", sample, &track->samples,
-		    json_unsigned(json, NULL, weight_of(subject, sample)));
+	JSON_COLUMN(json, "samples", run, &runs,
+		    put_stack(json, subject->profile, list, run->stack));
+	JSON_COLUMN(json, "weights", run, &runs, json_unsigned(json, NULL, run->weight));
 	json_close_object(json);
 	return total;
 }
@@ -103,7 +104,6 @@ void speedscope_write(const struct subject *subject, FILE *stream)
 	uint64_t most = 0, busiest = 0;
 	json_open_array(&json, "profiles");
 	for (size_t i = 0; i < tracks.count; i++) {
-		join_runs(&tracks.items[i]);
 		uint64_t total = put_track(&json, subject, &list, &tracks.items[i]);
 		busiest = total > most ? i : busiest;
 		most = MAX(most, total);

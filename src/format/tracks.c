@@ -1,7 +1,7 @@
 #include "format/tracks.h"
 
-static void add_sample(track_list *tracks, struct map *known, const struct profile_thread *thread,
-		       struct track_sample sample)
+static struct track *track_for(track_list *tracks, struct map *known,
+			       const struct profile_thread *thread)
 {
 	/* Where there are no ids, names are all that tells threads apart. */
 	uint64_t who = thread->tid == -1 ? (uintptr_t)thread->comm : (uint32_t)thread->tid;
@@ -12,7 +12,7 @@ static void add_sample(track_list *tracks, struct map *known, const struct profi
 	}
 	struct track *track = &tracks->items[slot->number - 1];
 	track->thread = *thread;
-	vec_push(&track->samples, sample);
+	return track;
 }
 
 track_list tracks_of(const struct subject *subject)
@@ -21,17 +21,14 @@ track_list tracks_of(const struct subject *subject)
 	bool timed = profile_has_timeline(profile);
 	track_list tracks = {0};
 	SCOPED(map) struct map known = {0};
-	for (size_t i = 0; i < (timed ? profile->timeline.count : profile->buckets.count); i++) {
-		const struct moment *moment = timed ? &profile->timeline.items[i] : NULL;
-		const struct bucket *bucket = &profile->buckets.items[moment ? moment->bucket : i];
-		if (bucket->key.event != subject->event)
+	for (uint32_t i = 0; i < (timed ? profile->timeline.count : profile->buckets.count); i++) {
+		const struct bucket_key *key =
+			&profile->buckets.items[timed ? profile->timeline.items[i].bucket : i].key;
+		if (key->event != subject->event)
 			continue;
-		struct track_sample sample = {0, bucket->samples, bucket->period,
-					      bucket->key.stack};
-		if (moment)
-			sample = (struct track_sample){time_since_start(profile, moment->time), 1,
-						       moment->period, bucket->key.stack};
-		add_sample(&tracks, &known, &profile->threads.items[bucket->key.thread], sample);
+		struct track *track =
+			track_for(&tracks, &known, &profile->threads.items[key->thread]);
+		vec_push(&track->entries, i);
 	}
 	return tracks;
 }
@@ -39,6 +36,6 @@ track_list tracks_of(const struct subject *subject)
 void track_list_release(track_list *tracks)
 {
 	vec_for_each (track, tracks)
-		vec_release(&track->samples);
+		vec_release(&track->entries);
 	vec_release(tracks);
 }

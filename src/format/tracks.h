@@ -12,7 +12,7 @@ struct track_sample {
 
 struct track {
 	struct profile_thread thread; /* under the last of its names */
-	VEC(struct track_sample) samples;
+	VEC(uint32_t) entries;	      /* for track_sample_at() */
 };
 
 typedef VEC(struct track) track_list;
@@ -20,3 +20,14 @@ typedef VEC(struct track) track_list;
 /* In the order of their first samples. None is empty. */
 track_list tracks_of(const struct subject *subject);
 void track_list_release(track_list *tracks);
+
+static inline struct track_sample track_sample_at(const struct profile *profile, uint32_t entry)
+{
+	if (!profile_has_timeline(profile)) {
+		const struct bucket *bucket = &profile->buckets.items[entry];
+		return (struct track_sample){0, bucket->samples, bucket->period, bucket->key.stack};
+	}
+	const struct moment *moment = &profile->timeline.items[entry];
+	return (struct track_sample){time_since_start(profile, moment->time), 1, moment->period,
+				     profile->buckets.items[moment->bucket].key.stack};
+}

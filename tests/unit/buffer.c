@@ -17,6 +17,19 @@ TEST(numbers_come_out_as_printf_writes_them)
 	assert_string_equal(buffer_text(&ours), buffer_text(&theirs));
 }
 
+TEST(each_lane_of_a_decimal_number_takes_every_value)
+{
+	SCOPED(buffer) struct buffer ours = {0}, theirs = {0};
+	for (uint64_t lane = 0; lane < 10000; lane++) {
+		uint64_t values[] = {lane, lane * 10000 + 9999, lane * 100000000, 99990000 + lane};
+		for (size_t i = 0; i < COUNT_OF(values); i++) {
+			buffer_put_number(&ours, values[i], 10, 0, ' ');
+			buffer_printf(&theirs, "%" PRIu64, values[i]);
+		}
+	}
+	assert_string_equal(buffer_text(&ours), buffer_text(&theirs));
+}
+
 TEST(printf_fills_any_length)
 {
 	for (int length = 1; length < 1100; length++) {

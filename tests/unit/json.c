@@ -34,10 +34,10 @@ TEST(fixed_point_numbers_have_no_needless_digit)
 	size_t size;
 	struct json json = {open_memstream(&text, &size)};
 	json_open_array(&json, NULL);
-	const uint64_t values[] = {0, 7, 200, 1000, 10010, 123456};
+	const uint64_t values[] = {0, 7, 200000, 1000000, 10010000, 123456789};
 	for (size_t i = 0; i < COUNT_OF(values); i++)
-		json_fixed(&json, NULL, values[i], 3);
+		json_millionths(&json, NULL, values[i]);
 	json_close_array(&json);
 	fclose(json.stream);
-	assert_string_equal(text, "[0,0.007,0.2,1,10.01,123.456]\n");
+	assert_string_equal(text, "[0,0.000007,0.2,1,10.01,123.456789]\n");
 }
