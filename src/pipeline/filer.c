@@ -143,6 +143,8 @@ static bool take_message(struct filer *filer, const struct message *message, str
 
 void filer_take(struct filer *filer, struct cursor messages)
 {
+	if (!filer->filing.flight_size) /* most of a flight is never written */
+		scribe_look_ahead(&filer->scribe, messages);
 	for (struct message message;
 	     !filer->has_failed && !filer->is_full && message_next(&messages, &message);)
 		if (!take_message(filer, &message, &filer->failure))

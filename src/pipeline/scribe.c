@@ -70,6 +70,34 @@ static enum trait name_step(struct scribe *scribe, const struct step *step, uint
 	return known ? (enum trait)known : store_step(scribe, step, time);
 }
 
+static void expect_names(struct symbolizer *symbolizer, const struct stack_message *stack,
+			 uint64_t *highest_in_kernel)
+{
+	const struct object *last = NULL;
+	for (const struct step *step = stack->steps; step < stack->steps + stack->depth; step++) {
+		if (!step->object || step->object == last)
+			continue;
+		if (step->object->identity.kind == OBJECT_KERNEL) {
+			*highest_in_kernel = MAX(*highest_in_kernel, step->offset);
+			continue;
+		}
+		last = step->object;
+		if (last->identity.kind == OBJECT_USER)
+			symbolizer_expect(symbolizer, step->object);
+	}
+}
+
+void scribe_look_ahead(struct scribe *scribe, struct cursor messages)
+{
+	uint64_t highest_in_kernel = 0;
+	for (struct message message; message_next(&messages, &message);)
+		if (message.kind == MESSAGE_STACK)
+			expect_names(&scribe->symbolizer,
+				     (const struct stack_message *)message.body.base,
+				     &highest_in_kernel);
+	symbolizer_expect_kernel(&scribe->symbolizer, highest_in_kernel);
+}
+
 static void count_nameless_jit_code(struct scribe *scribe)
 {
 	uint32_t set = intern(&scribe->nameless_sets, scribe->nameless.items,

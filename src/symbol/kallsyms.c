@@ -1,44 +1,92 @@
 #include "symbol/kallsyms.h"
 
+#include <endian.h>
+#include <fcntl.h>
+
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 
-#define KALLSYMS "/proc/kallsyms"
 #define FRESH_FOR (2 * SECOND)
 
 /* The list gives no sizes. Past this, an address is in code that came or went since it was read. */
 enum { MAX_FUNCTION_SIZE = 128 << 10 };
 
 struct entry {
-	char line[640];
 	uint64_t address;
-	const char *name;
+	const char *name; /* until the next one is read */
+	size_t length;
 	bool is_core; /* the core kernel comes first and in order; modules and BPF follow in none */
 };
 
-/* Returns what follows the digits. With strtoull(), this would be most of the parsing. */
-static char *parse_address(char *text, uint64_t *address)
+/* With stdio and strtoull(), parsing would take half as long as the kernel does to print. */
+struct listing {
+	int fd;
+	size_t at, size;
+	char text[8192];
+};
+
+static struct listing *listing_open(void)
 {
-	uint64_t value = 0;
-	for (; *text > ' '; text++)
-		value = value << 4 | (uint64_t)((*text & 15) + 9 * (*text >> 6));
-	*address = value;
-	return text;
+	struct listing *listing = NEW(struct listing);
+	listing->fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	return listing;
 }
 
-/* Reads on to the next function. */
-static bool next_entry(FILE *stream, struct entry *entry)
+static void listing_release(struct listing **listing)
 {
-	while (stream && fgets_unlocked(entry->line, sizeof entry->line, stream)) {
-		char *type = parse_address(entry->line, &entry->address);
-		if (type[0] != ' ' || !type[1] || !strchr("tTwW", type[1]) || type[2] != ' ')
+	if (*listing)
+		fd_release(&(*listing)->fd);
+	free(*listing);
+}
+
+static bool next_line(struct listing *listing, char **line, char **end)
+{
+	char *text = listing->text;
+	while (!(*end = memchr(text + listing->at, '\n', listing->size - listing->at))) {
+		size_t kept = listing->size - listing->at;
+		memmove(text, text + listing->at, kept);
+		ssize_t added = read(listing->fd, text + kept, sizeof listing->text - kept);
+		listing->at = 0;
+		listing->size = kept + (size_t)MAX(added, 0);
+		if (added <= 0)
+			return false;
+	}
+	*line = text + listing->at;
+	listing->at = (size_t)(*end - text) + 1;
+	return true;
+}
+
+/* Each step joins neighbouring lanes of a word. */
+static uint64_t parse_eight_digits(const char *text)
+{
+	uint64_t word = be64toh(word_at((const uint8_t *)text, 0));
+	word = (word & 0x0f0f0f0f0f0f0f0f) + 9 * (word >> 6 & 0x0101010101010101);
+	word = (word | word >> 4) & 0x00ff00ff00ff00ff;
+	word = (word | word >> 8) & 0x0000ffff0000ffff;
+	return (uint32_t)(word | word >> 16);
+}
+
+static bool is_function(char type)
+{
+	return type == 't' || type == 'T' || type == 'w' || type == 'W';
+}
+
+/* Reads on to the next function: "ffffffff81000c90 T name", with "\t[module]" if it has one. */
+static bool next_entry(struct listing *listing, struct entry *entry)
+{
+	enum { TYPE = 17, NAME = 19 };
+	for (char *line, *end; next_line(listing, &line, &end);) {
+		if (end - line <= NAME || line[TYPE - 1] != ' ' || !is_function(line[TYPE]))
 			continue;
-		char *name = type + 3, *end = name + strcspn(name, "\t\n");
-		entry->is_core = *end != '\t';
+		char *name = line + NAME;
+		char *tab = end[-1] == ']' ? memchr(name, '\t', (size_t)(end - name)) : NULL;
+		end = tab ?: end;
 		*end = '\0';
-		entry->name = name;
+		*entry = (struct entry){parse_eight_digits(line) << 32 |
+						parse_eight_digits(line + 8),
+					name, (size_t)(end - name), !tab};
 		return true;
 	}
 	return false;
@@ -50,20 +98,25 @@ static int by_address(const void *left, const void *right)
 	return COMPARE(a->start, b->start);
 }
 
+static bool marks_end(const char *name)
+{
+	return name[0] == '_' && name[1] == 'e' &&
+	       (text_is(name, "_etext") || text_is(name, "_einittext"));
+}
+
 static void read_past(struct kallsyms *kallsyms, uint64_t address)
 {
 	struct symtab *table = &kallsyms->table;
-	if (!kallsyms->stream)
-		kallsyms->stream = fopen(KALLSYMS, "re");
+	kallsyms->listing = kallsyms->listing ?: listing_open();
 
 	struct entry entry;
-	while (next_entry(kallsyms->stream, &entry) && entry.address) {
-		bool marks_end = text_is(entry.name, "_etext") || text_is(entry.name, "_einittext");
+	while (next_entry(kallsyms->listing, &entry) && entry.address) {
 		vec_push(&table->symbols,
 			 (struct symbol){
 				 .start = entry.address,
-				 .end = entry.address + (marks_end ? 0 : MAX_FUNCTION_SIZE),
-				 .name = arena_copy_text(&table->names, entry.name),
+				 .end = entry.address +
+					(marks_end(entry.name) ? 0 : MAX_FUNCTION_SIZE),
+				 .name = arena_copy(&table->names, entry.name, entry.length),
 			 });
 		/* On aarch64, modules lie below the core kernel. */
 		if (entry.is_core && entry.address > address &&
@@ -98,16 +151,16 @@ const struct symbol *kallsyms_find(struct kallsyms *kallsyms, uint64_t address)
 
 void kallsyms_release(struct kallsyms *kallsyms)
 {
-	stream_release(&kallsyms->stream);
+	listing_release(&kallsyms->listing);
 	symtab_release(&kallsyms->table);
 }
 
 uint64_t kallsyms_anchor(const char *name)
 {
 	enum { AMONG_THE_FIRST = 200 };
-	SCOPED(stream) FILE *stream = fopen(KALLSYMS, "re");
+	SCOPED(listing) struct listing *listing = listing_open();
 	struct entry entry;
-	for (int i = 0; i < AMONG_THE_FIRST && next_entry(stream, &entry); i++)
+	for (int i = 0; i < AMONG_THE_FIRST && next_entry(listing, &entry); i++)
 		if (text_is(entry.name, name))
 			return entry.address;
 	return 0;

@@ -1,13 +1,13 @@
 /* The running kernel's functions.
  *
- * The kernel takes some 60 ms to print them all, so the list is read only as far as needed. */
+ * The kernel takes some 50 ms to print them all, so the list is read only as far as needed. */
 #pragma once
 
 #include "symbol/symtab.h"
 
 /* Zero is valid, and means that nothing has been read yet. */
 struct kallsyms {
-	FILE *stream;
+	struct listing *listing;
 	uint64_t completed_at; /* 0 while there is more to read */
 	struct symtab table;
 };
