@@ -150,6 +150,7 @@ static void collect(struct sampler *base, struct buffer *out)
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	sampler->out = out;
 	ring_set_drain(&sampler->rings, take_record, sampler);
+	base->rings_ran_low = sampler->rings.ran_low || sampler->lost;
 	if (sampler->standby.clock != NO_EVENT)
 		judge_standby(sampler);
 }

@@ -13,6 +13,7 @@ struct sampler {
 	struct event_list events; /* the layouts of the stream */
 	int poll_fd;		  /* readable when records should be collected; may be -1 */
 	step_down_list steps;	  /* it may grow during the run */
+	bool rings_ran_low;	  /* unless they did, no loss is theirs */
 	bool has_failed;	  /* sampling cannot go on, for the reason in `failure` */
 	struct error failure;
 };

@@ -4,6 +4,7 @@
 
 /* Nameless frames in fewer samples than this are not worth a line. */
 #define NOTABLE_SHARE 0.05
+#define NOTABLE_LOSS 0.01
 
 static const struct runtime {
 	const char *files[2]; /* how the names of its binaries start */
@@ -115,4 +116,16 @@ void advise_on_refusal(text_list *lines, int refusal)
 		vec_push(lines, text_format("live stacks, which complete long ones and show waits, "
 					    "cannot be read: %s",
 					    strerror(refusal)));
+}
+
+void advise_on_losses(text_list *lines, const struct tally *tally, bool rings_ran_low)
+{
+	if (share_of(tally->lost, tally->lost + tally->quality.samples) < NOTABLE_LOSS)
+		return;
+	vec_push(lines,
+		 text_copy(rings_ran_low
+				   ? "the rings filled up; a larger -m or a lower -F loses fewer "
+				     "samples"
+				   : "the kernel skipped samples that it had no time to take; "
+				     "a lower -F loses fewer, and may keep more"));
 }

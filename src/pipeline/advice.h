@@ -1,4 +1,4 @@
-/* What to do about frames without names, for the summary of a recording. */
+/* What to do about frames without names and the like, for the summary of a recording. */
 #pragma once
 
 #include "base/text.h"
@@ -9,3 +9,6 @@ void advise_on_names(text_list *lines, const struct scribe *scribe);
 
 /* The same for the errno, if not 0, with which the kernel refused to read a live stack. */
 void advise_on_refusal(text_list *lines, int refusal);
+
+/* The same for lost samples. */
+void advise_on_losses(text_list *lines, const struct tally *tally, bool rings_ran_low);

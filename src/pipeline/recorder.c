@@ -286,6 +286,7 @@ static void summarize(struct recorder *recorder, struct record_result *result)
 	advise_on_names(&result->advice, &filer->scribe);
 	const struct tracer *tracer = &recorder->stages.tracer;
 	advise_on_refusal(&result->advice, tracer->joiner.refusal ?: tracer->waits.refusal);
+	advise_on_losses(&result->advice, tally, sampler->rings_ran_low);
 	result->waited = tally->waited;
 	result->waited_whole = tally->waited_whole;
 	result->sampler = sampler->name;

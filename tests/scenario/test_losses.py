@@ -27,6 +27,7 @@ from harness import (
     need_tool,
     perch,
     perf,
+    program,
     run,
     started,
     wait_until,
@@ -127,9 +128,19 @@ def test_samples_and_losses_add_up_to_the_faults(afterwards):
     assert found["lost"] > 4000
     assert found["samples"] + found["lost"] == 5000 + afterwards
     assert f"{found['samples']} samples of page-faults:u, {found['lost']} lost" in summary
+    assert "hint: the rings filled up" in summary
 
     by_perf = perf("script", "--show-lost-events", "-G").stdout
     assert sum(map(int, re.findall(r"PERF_RECORD_LOST lost (\d+)", by_perf))) == found["lost"]
+
+
+def test_many_losses_come_with_a_remedy_and_few_do_not():
+    """Whether the kernel keeps up with its maximum rate depends on the machine."""
+    for rate in "max", 99:
+        summary = perch("record", "-F", rate, "-e", "cpu-clock:u", program(), "split", 0.1).stderr
+        found = check()
+        is_notable = found["lost"] and 100 * found["lost"] >= found["samples"] + found["lost"]
+        assert ("a lower -F loses fewer" in summary) == bool(is_notable)
 
 
 def test_a_loss_is_counted_in_only_one_file_of_a_series():
