@@ -156,7 +156,6 @@ static void locate_before_exec(struct walker *walker, struct process *process)
 static struct named_stack walk(struct builder *builder, const struct record *record,
 			       struct thread *thread)
 {
-	builder->walker.callers_adjusted = builder->stored.callers_adjusted;
 	walker_walk(&builder->walker, record, thread);
 	if (!record_in_kernel(record))
 		thread->process->in_exec = false;
@@ -168,12 +167,20 @@ static struct named_stack walk(struct builder *builder, const struct record *rec
 static struct named_stack find_stack(struct builder *builder, const struct record *record,
 				     struct thread *thread)
 {
-	if (record->sample.registers || record->sample.call_count ||
-	    record->sample.chain_length < MIN_CACHED_CHAIN)
+	builder->walker.callers_adjusted = builder->stored.callers_adjusted;
+	if (record->sample.registers || record->sample.call_count)
 		return walk(builder, record, thread);
-	struct chain_context context = {thread->process->generation, builder->kernel_mappings,
-					record->sample.ip, record->event->index, record->misc};
-	struct cached_chain *cached = chain_cache_find(&builder->chains, context, &record->sample);
+	/* Strays hardly ever come again, but they all give the same frame. */
+	uint16_t strays = walker_count_strays(&builder->walker, record, &thread->process->space);
+	struct cursor chain =
+		cursor_over(record->sample.chain, 8 * (record->sample.chain_length - strays));
+	struct chain_context context = {thread->process->generation,
+					builder->kernel_mappings,
+					record->sample.ip,
+					record->event->index,
+					record->misc,
+					strays};
+	struct cached_chain *cached = chain_cache_find(&builder->chains, context, chain);
 	if (!cached)
 		return walk(builder, record, thread);
 	if (!cached->is_valid) {

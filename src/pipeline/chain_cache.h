@@ -4,16 +4,15 @@
 
 #include "pipeline/namer.h"
 
-enum {
-	CHAIN_SLOTS = 4096,
-	MIN_CACHED_CHAIN = 4, /* a shorter one is walked sooner than a slot is fetched */
-};
+enum { CHAIN_SLOTS = 4096 };
 
 /* Besides the chain itself, all that the stack depends on. */
 struct chain_context {
 	uint64_t user_mappings, kernel_mappings; /* their generations */
 	uint64_t ip;
-	uint32_t event, misc;
+	uint32_t event;
+	uint16_t misc;
+	uint16_t strays; /* callers in no mapping, which were taken off the chain's end */
 };
 
 struct cached_chain {
@@ -29,9 +28,9 @@ struct chain_cache {
 	struct cached_chain *slots;
 };
 
-/* The entry for the sample's chain, or NULL. If it is not valid, the caller may fill in its stack
+/* The entry for the chain, or NULL. If it is not valid, the caller may fill in its stack
  * and make it so. */
 struct cached_chain *chain_cache_find(struct chain_cache *cache, struct chain_context context,
-				      const struct sample *sample);
+				      struct cursor chain);
 
 void chain_cache_release(struct chain_cache *cache);

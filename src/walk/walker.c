@@ -21,6 +21,11 @@ static bool has_own_copy(const struct walker *walker, const struct record *recor
 	       record->event->attr.sample_type & PERF_SAMPLE_STACK_USER;
 }
 
+static uint64_t address_of_caller(const struct walker *walker, uint64_t word)
+{
+	return word - (word && !walker->callers_adjusted);
+}
+
 static enum stack_end follow_chain(struct walker *walker, const struct record *record,
 				   struct process *process)
 {
@@ -40,7 +45,7 @@ static enum stack_end follow_chain(struct walker *walker, const struct record *r
 		if (walker->steps.count == MAX_STACK_DEPTH)
 			return STACK_TOO_DEEP;
 		add_step(walker, process, in_kernel,
-			 word - (is_caller && word && !walker->callers_adjusted));
+			 is_caller ? address_of_caller(walker, word) : word);
 		if (walker->is_live && is_caller && !in_kernel &&
 		    !vec_last(&walker->steps)->object) {
 			walker->steps.count--;
@@ -49,6 +54,23 @@ static enum stack_end follow_chain(struct walker *walker, const struct record *r
 		is_caller = true;
 	}
 	return STACK_CHAIN_ENDED;
+}
+
+uint16_t walker_count_strays(const struct walker *walker, const struct record *record,
+			     struct space *space)
+{
+	enum { MARK, LEAF, FIRST_CALLER };
+	const struct sample *sample = &record->sample;
+	if (sample->chain_length <= FIRST_CALLER || record_in_kernel(record) ||
+	    word_at(sample->chain, MARK) != PERF_CONTEXT_USER ||
+	    word_at(sample->chain, LEAF) >= PERF_CONTEXT_MAX)
+		return 0;
+	for (size_t i = FIRST_CALLER; i < sample->chain_length; i++) {
+		uint64_t word = word_at(sample->chain, i);
+		if (word >= PERF_CONTEXT_MAX || space_find(space, address_of_caller(walker, word)))
+			return 0;
+	}
+	return (uint16_t)(sample->chain_length - FIRST_CALLER);
 }
 
 /* With --call-graph lbr, the processor keeps a stack of calls, the latest first. */

@@ -44,6 +44,11 @@ static inline bool walker_ran_out(const struct walker *walker)
 
 void walker_walk(struct walker *walker, const struct record *record, struct thread *thread);
 
+/* Without frame pointers, a user's chain is often one true address and then any data at all. If
+ * none of the callers lies in a mapping, this is their number, and otherwise 0. */
+uint16_t walker_count_strays(const struct walker *walker, const struct record *record,
+			     struct space *space);
+
 /* Appends the current frame of `unwinding` and its callers, and leaves it at the last of them. */
 enum stack_end walker_unwind(struct walker *walker, struct space *space,
 			     struct unwinding *unwinding, step_list *steps);

@@ -210,6 +210,22 @@ def test_stray_callers_keep_their_addresses_in_script_and_share_a_stack_elsewher
     assert perch("export", "--format", "folded").stdout == ":4242;[unknown];a+0x10 21\n"
 
 
+def test_chains_that_differ_only_past_their_leaf_keep_their_own_stacks():
+    """Each comes often enough to be remembered. A mapping then gives the same caller a name."""
+    r = Recording()
+    chains = [[0x10010], [0x10010, 5], [0x10010, 5, 6], [0x10010, 0x500001], [0x10010, 5, 0x10021]]
+    before = [r.sample(2 + n, chain, period=1) for n, chain in enumerate(4 * chains)]
+    after = [r.sample(100 + n, chains[3], period=1) for n in range(4)]
+    pd.save(r.as_file(r.mmap("/a", time=1), *before, r.mmap("/b", 0x500000, time=99), *after))
+    assert sorted(perch("export", "--format", "folded").stdout.splitlines()) == [
+        ":4242;[unknown];[unknown];a+0x10 4",
+        ":4242;[unknown];a+0x10 8",
+        ":4242;a+0x10 4",
+        ":4242;a+0x20;[unknown];a+0x10 4",
+        ":4242;b+0x0;a+0x10 4",
+    ]
+
+
 def test_the_processors_own_stack_of_calls():
     r = Recording([Event(fields=pd.USUAL_FIELDS | pd.BRANCHES, branch_type=1 << 11)])
     sample = r.sample(2, [0x10015], calls=[(0x10025, 0x10010, 0), (0x10035, 0x10020, 0)])
