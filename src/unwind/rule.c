@@ -90,13 +90,16 @@ static bool condense_cfa(struct arena *arena, Dwarf_Frame *frame, struct rule *r
 	return true;
 }
 
-static const struct rule *keep_rule(struct arena *arena, const struct rule *head,
+/* A few dozen rules serve most addresses, and shared ones stay in the processor's cache. */
+static const struct rule *keep_rule(struct rule_cache *cache, const struct rule *head,
 				    const struct saved_register *saved)
 {
-	struct rule *rule = arena_allocate(arena, sizeof *head + head->saved_count * sizeof *saved);
-	*rule = *head;
-	memcpy(rule->saved, saved, head->saved_count * sizeof *saved);
-	return rule;
+	uint8_t bytes[sizeof *head + MAX_REGISTERS * sizeof *saved];
+	memcpy(bytes, head, sizeof *head);
+	memcpy(bytes + sizeof *head, saved, head->saved_count * sizeof *saved);
+	uint32_t number =
+		intern(&cache->distinct, bytes, sizeof *head + head->saved_count * sizeof *saved);
+	return cache->distinct.values.items[number].bytes;
 }
 
 static const struct rule *condense(struct rule_cache *cache, Dwarf_Frame *frame)
@@ -128,7 +131,7 @@ static const struct rule *condense(struct rule_cache *cache, Dwarf_Frame *frame)
 			saved[head.saved_count++] =
 				condense_register(&cache->arena, number, ops, count);
 	}
-	return condense_cfa(&cache->arena, frame, &head) ? keep_rule(&cache->arena, &head, saved)
+	return condense_cfa(&cache->arena, frame, &head) ? keep_rule(cache, &head, saved)
 							 : &missing;
 }
 
@@ -149,7 +152,7 @@ static const struct rule *signal_rule(struct rule_cache *cache)
 			(struct saved_register){number, .offset = 8 * arch->signal_slot[number]};
 	struct rule head = {RULE_SIGNAL, arch->pc, arch->register_count, arch->sp,
 			    arch->signal_context};
-	return keep_rule(&cache->arena, &head, saved);
+	return keep_rule(cache, &head, saved);
 }
 
 struct call call_returning_to(const struct arch *arch, const struct image *image, uint64_t offset)
@@ -238,5 +241,6 @@ void rule_cache_release(struct rule_cache *cache)
 	}
 	vec_release(&cache->tables);
 	map_release(&cache->rules);
+	interner_release(&cache->distinct);
 	arena_release(&cache->arena);
 }

@@ -1,7 +1,7 @@
 /* How to get from one instruction's frame to its caller's, boiled down from the CFI. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/interner.h"
 #include "base/map.h"
 #include "object/object.h"
 #include "unwind/expression.h"
@@ -19,6 +19,7 @@ enum rule_kind {
 struct saved_register {
 	uint8_t number;
 	bool is_value; /* the expression gives the value itself, not its address */
+	uint16_t zero; /* rules are compared byte by byte, so they have no padding */
 	int32_t offset;
 	const struct expression *expression; /* NULL for the usual case */
 };
@@ -39,7 +40,8 @@ struct rule_cache {
 	const struct arch *arch;
 	struct map rules;	  /* by object number and offset */
 	VEC(struct cfi *) tables; /* by object number */
-	struct arena arena;
+	struct interner distinct;
+	struct arena arena; /* for their expressions */
 };
 
 /* For a caller, `offset` is that of its return address minus one. Never NULL, and valid until the
