@@ -15,12 +15,15 @@ import pytest
 from harness import need_tool, private_home, run, wait_until
 
 TOOLS = Path(os.environ["NODE_PATH"]).parent
+GO_SETTINGS = {"GOTOOLCHAIN": "local", "GOFLAGS": "", "GOPROXY": "off"}
+
+
+def go():
+    return shutil.which("go", path=TOOLS / "conda/bin") or need_tool("go")
 
 
 def pprof(path, *flags):
-    go = shutil.which("go", path=TOOLS / "conda/bin") or need_tool("go")
-    env = {**private_home(), "GOTOOLCHAIN": "local", "GOFLAGS": "", "GOPROXY": "off"}
-    return run(go, "tool", "pprof", *flags, path, env=env).stdout
+    return run(go(), "tool", "pprof", *flags, path, env={**private_home(), **GO_SETTINGS}).stdout
 
 
 def pprof_self(path, *flags):

@@ -6,6 +6,7 @@ import pytest
 import recordings
 from guest import NEW, OLD, after, assert_split, fallbacks, functions, summary
 from harness import perch, perf
+from manual import commands_with
 from recordings import column
 
 GROUP = "-e '{cpu-clock,task-clock}:S'"
@@ -69,6 +70,14 @@ def test_a_cpuset(outcome):
     assert outcome.status == 0
     assert sampled_cpus() == {1}
     assert_split()
+
+
+TOP_OF_ALL = commands_with("docs/terminal.md", "sudo perch top")[-1].removeprefix("sudo ")
+
+
+@after(f"stacks split 600 & {TOP_OF_ALL} --duration 1s; kill $!", on=[NEW])
+def test_the_manuals_top_watches_the_whole_machine(outcome):
+    assert re.search(r"stacks +burn", outcome.stdout)
 
 
 def recorded_rate():
