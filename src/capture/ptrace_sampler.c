@@ -2,6 +2,7 @@
  * a thread. */
 #include <semaphore.h>
 
+#include "base/thread.h"
 #include "base/units.h"
 #include "capture/tracing.h"
 
@@ -20,7 +21,6 @@ struct ptrace_sampler {
 static void *run_thread(void *context)
 {
 	struct ptrace_sampler *sampler = context;
-	pthread_setname_np(pthread_self(), "perch-ptrace");
 	int refusal = sampler->refusal = tracing_attach(&sampler->tracing, &sampler->refused_tid);
 	sem_post(&sampler->attached);
 	if (!refusal)
@@ -81,6 +81,22 @@ static void adopt_plan(struct ptrace_sampler *sampler, const struct plan *plan)
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
+static bool attach(struct ptrace_sampler *sampler, const struct counters *counters,
+		   struct error *err)
+{
+	sampler->is_running =
+		thread_start(&sampler->thread, "perch-ptrace", run_thread, sampler, err);
+	if (!sampler->is_running)
+		return false;
+	TEMP_FAILURE_RETRY(sem_wait(&sampler->attached));
+	if (!sampler->refusal)
+		return true;
+	int tracer = (int)MAX(process_status_number(sampler->refused_tid, "TracerPid"), 0);
+	explain_ptrace_refusal(&counters->situation, target_is_child(counters->target), tracer,
+			       sampler->refusal, err);
+	return false;
+}
+
 struct sampler *ptrace_sampler_open(struct counters *counters, bool held, struct error *err)
 {
 	static const struct sampler_methods methods = {set_enabled, collect, finish, destroy};
@@ -94,18 +110,8 @@ struct sampler *ptrace_sampler_open(struct counters *counters, bool held, struct
 	adopt_plan(sampler, &counters->plan);
 
 	sem_init(&sampler->attached, 0, 0);
-	int refusal = pthread_create(&sampler->thread, NULL, run_thread, sampler);
-	sampler->is_running = !refusal;
-	if (sampler->is_running) {
-		TEMP_FAILURE_RETRY(sem_wait(&sampler->attached));
-		refusal = sampler->refusal;
-	}
-	if (refusal) {
-		int tracer = (int)MAX(process_status_number(sampler->refused_tid, "TracerPid"), 0);
-		explain_ptrace_refusal(&counters->situation, target_is_child(counters->target),
-				       tracer, refusal, err);
+	if (!attach(sampler, counters, err))
 		sampler_release(&base);
-	}
 	counters_release(counters);
 	return base;
 }
