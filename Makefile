@@ -73,8 +73,9 @@ image:
 	@scripts/pack-image deploy/Containerfile build/image "$(IMAGE)" build/perch-image.tar
 	@echo "The image $(IMAGE) is in build/perch-image.tar."
 
-test-cluster: image
-	@scripts/install-packages cluster conda-cluster
+test-cluster:
+	@scripts/install-packages build image cluster conda conda-cluster
+	@$(MAKE) all
 	@PERCH=$(BUILD)/perch tests/cluster/run $(TESTS)
 
 clean:

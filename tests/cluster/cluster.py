@@ -6,16 +6,16 @@ they run on, run in a QEMU guest that can reach only this namespace.
 
 import contextlib
 import json
-import os
 import shutil
 import time
 from pathlib import Path
 
+import manual
 from harness import RIGS, ROOT, need_tool, program, run, started
 
 HERE = Path(__file__).parent
-IMAGE = Path(os.environ.get("PERCH_IMAGE", ROOT / "build/perch-image.tar")).resolve()
 NODE_ADDRESS, HOST_AS_THE_NODE_SEES_IT = "10.0.2.15", "10.0.2.2"
+REGISTRY = f"{HOST_AS_THE_NODE_SEES_IT}:5000"
 PATIENCE = 600  # seconds, for each step of the start
 GROUPS = {
     "admin": "system:masters",
@@ -53,6 +53,7 @@ class Cluster(contextlib.ExitStack):
         # QEMU forwards this address, and the guest would not answer calls that came from it.
         run(*f"ip route add local {NODE_ADDRESS} dev lo src 127.0.0.1".split())
         self.write_credentials()
+        self.start_registry()
         self.start_node()
         self.start_control_plane()
 
@@ -80,6 +81,28 @@ class Cluster(contextlib.ExitStack):
                 "current-context": "test",
             }
             self.kubeconfig(user).write_text(json.dumps(config))
+
+    def start_registry(self):
+        """Under the same name here as on the node, and for skopeo without TLS."""
+        run(*f"ip route add local {HOST_AS_THE_NODE_SEES_IT} dev lo src 127.0.0.1".split())
+        self.start_daemon("registry", need_tool("crane"), "registry", "serve", "--address=:5000")
+        (settings := self.folder / ".config/containers").mkdir(parents=True)
+        (settings / "registries.conf").write_text(
+            f'[[registry]]\nlocation = "{REGISTRY}"\ninsecure = true\n'
+        )
+
+    def shell(self, script, user="admin", context="test", **options):
+        """As manual.shell(), for someone whose kubectl and skopeo are set up."""
+        self.kubectl("config", "use-context", context, user=user)
+        env = {
+            "HOME": str(self.folder),
+            "KUBECONFIG": str(self.kubeconfig(user)),
+            "MAKEFLAGS": "",
+        }
+        try:
+            return manual.shell(f"set -e\n{script}", env=env, timeout=PATIENCE, **options)
+        finally:
+            self.kubectl("config", "use-context", "test", user=user)
 
     def start_control_plane(self):
         self.start_daemon("etcd", need_tool("etcd"), "--data-dir=etcd", "--unsafe-no-fsync")
@@ -121,7 +144,7 @@ class Cluster(contextlib.ExitStack):
         (files / "bin").mkdir(parents=True)
         for name in ("kubelet", "containerd", "containerd-shim-runc-v2", "ctr", "runc"):
             shutil.copy(need_tool(name), files / "bin")
-        for path in (HERE / "node", IMAGE, self.kubeconfig("kubelet")):
+        for path in (HERE / "node", self.kubeconfig("kubelet")):
             shutil.copy(path, files)
         self.build_workload(files / "workload.tar")
         network = f"user,id=net,ipv6=off,hostfwd=tcp:{NODE_ADDRESS}:10250-:10250"

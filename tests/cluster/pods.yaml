@@ -1,13 +1,13 @@
-# alice may profile in shop. In bank she may look at pods, and no more.
+# alice gets her right in shop as the manual says. In bank she may look at pods, and no more.
 { apiVersion: v1, kind: Namespace, metadata: { name: shop } }
 ---
 { apiVersion: v1, kind: Namespace, metadata: { name: bank } }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: { name: alice, namespace: shop }
+metadata: { name: outsider, namespace: shop }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: perch-profiler }
-subjects: [{ kind: User, name: alice }, { kind: User, name: outsider }]
+subjects: [{ kind: User, name: outsider }]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -1,17 +1,42 @@
 """deploy/ and `perch pod` on a real Kubernetes. pods.yaml has the users' rights and the pods."""
 
 import contextlib
+import json
 import os
+import re
+import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PERCH, ROOT, STAGE, finish, perch, private_home, run, started
+from harness import PERCH, ROOT, STAGE, finish, perch, private_home, started
+from manual import commands_with, filled_in
+from pyroscope import pyroscope
+from readers import pprof
 from recordings import assert_split, facts, share, stacks, steps
 
-from cluster import HERE, Cluster
+from cluster import HERE, HOST_AS_THE_NODE_SEES_IT, REGISTRY, Cluster
 
 PROGRAM = "/usr/bin/perch"
+PAGE = "docs/kubernetes.md"
+
+
+def as_written(words, stand_ins=None, page=PAGE):
+    return [filled_in(command, stand_ins or {}) for command in commands_with(page, words)]
+
+
+def in_the_text(start):
+    return re.search(rf"`({start}[^`]*)`", (ROOT / PAGE).read_text())[1]
+
+
+def install_as_the_manual_says(cluster):
+    editor = f"sed -i s,localhost/perch,{REGISTRY}/perch,"
+    build, push, *rest = as_written("make image", {"REGISTRY": REGISTRY, "$EDITOR": editor})
+    cluster.shell(f"{build}\n{push}", cwd=ROOT)
+    shutil.copytree(ROOT / "deploy", cluster.folder / "deploy")
+    binding = filled_in(in_the_text("kubectl create rolebinding"), {"NAME": "alice"})
+    cluster.shell("\n".join([*rest, binding]), cwd=cluster.folder)
 
 
 @pytest.fixture(scope="module")
@@ -19,8 +44,8 @@ def cluster():
     (STAGE / "cluster").mkdir()
     with Cluster(STAGE / "cluster") as cluster:
         cluster.start()
-        cluster.kubectl("apply", "--kustomize", ROOT / "deploy")
         cluster.kubectl("apply", "--filename", HERE / "pods.yaml")
+        install_as_the_manual_says(cluster)
         cluster.wait_until(lambda: len(running(cluster, "--all-namespaces")) == 4)
         yield cluster
 
@@ -140,11 +165,27 @@ def test_a_user_who_may_not_reach_the_agents_is_told_so(cluster, web):
     assert "perch-client" in pod(cluster, web[0], "-n", "shop", user="outsider", status=2).stderr
 
 
+def test_the_manuals_first_example(cluster, web):
+    (command,) = as_written("perch pod web-", {"web-7754ddc79d-8t64z": web[0]})
+    assert "perch: wrote 1 pod to perf.data" in cluster.shell(command, user="alice").stderr
+    assert share(stacks(), "split") > 0.8
+
+
+def test_the_manuals_command_for_the_agent_gives_a_recording(cluster, agent, web):
+    (command,) = as_written("agent --record", {"NAMESPACE/POD/CONTAINER": f"shop/{web[0]}/app"})
+    kubectl = "kubectl", "--kubeconfig", cluster.kubeconfig("alice"), "exec", "-i", "-nperch-system"
+    with open("perf.data", "wb") as file:
+        options = dict(stdin=subprocess.PIPE, stdout=file, env=private_home())
+        with started(*kubectl, agent, "--", *command.split(), **options) as client:
+            assert client.wait(600) == 0, client.stderr.read()
+    assert share(stacks(), "split") > 0.8 and not facts()["cut_short"]
+
+
 def test_the_plugin_merges_a_deployment(cluster, web):
-    Path("kubectl-perch").symlink_to(PERCH)
-    env = {**private_home(), "KUBECONFIG": str(cluster.kubeconfig("alice"))}
-    command = "PATH=$PWD:$PATH exec kubectl perch deploy/web --context in-shop -F 499 --duration 5s"
-    run("sh", "-c", command, env=env)
+    cluster.shell(in_the_text("kubectl perch deploy"), user="alice", context="in-shop")
+    cluster.shell("\n".join(as_written("--sort pod", {"web-0": web[0]})), user="alice")
+    assert web[0] in Path("perf.data.html").read_text()
+    assert all(name in pprof("web.pb.gz", "-tags") for name in web)
     rows = perch("report", "--json", "--sort=pod").json["tables"][0]["rows"]
     assert sorted(row["pod"] for row in rows) == web
     assert all(share(stacks("--label", f"pod={name}"), "split") > 0.8 for name in web)
@@ -172,3 +213,29 @@ def test_pods_that_do_not_run_get_their_own_messages(cluster):
     cluster.kubectl("run", "homeless", "-nshop", "--image=localhost/workload:test", nowhere)
     assert "not running: it is Pending" in pod(cluster, "homeless", "-nshop", status=2).stderr
     assert "no pod absent in namespace shop" in pod(cluster, "absent", "-nshop", status=2).stderr
+
+
+def test_the_daemonset_pushes_as_the_manual_says(cluster, web):
+    """This replaces the agent, so it comes last."""
+    with pyroscope() as server:
+        url = server.url.replace("127.0.0.1", HOST_AS_THE_NODE_SEES_IT)
+        stand_ins = {"http://pyroscope.monitoring:4040": url}
+        command = as_written("agent --push", stand_ins, page="docs/fleet.md")[-1]
+        container = {"name": "agent", "args": command.split("#")[0].split()[1:]}
+        # Pods have no network of their own here.
+        change = {"spec": {"template": {"spec": {"hostNetwork": True, "containers": [container]}}}}
+        cluster.kubectl("patch", "-nperch-system", "ds/perch-agent", "-p", json.dumps(change))
+
+        def of_pod(name):
+            return [each for each in server.pushed if each.labels.get("pod") == name]
+
+        for name in web:
+            cluster.wait_until(lambda: any("burn" in each.self_times for each in of_pod(name)))
+            assert of_pod(name)[0].labels == {
+                "__name__": "process_cpu",
+                "service_name": "shop/app",
+                "namespace": "shop",
+                "pod": name,
+                "container": "app",
+                "node": "node-1",
+            }

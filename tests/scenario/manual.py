@@ -57,11 +57,10 @@ def write_script(path, body):
 
 def shell(script, env=None, **options):
     """Runs a script with perch installed, and a browser that does nothing."""
-    home = Path(private_home()["HOME"])
-    if not (tools := home / "bin").exists():
+    env = {**private_home(), "BROWSER": "true", "no_proxy": "*", **(env or {})}
+    if not (tools := Path(env["HOME"], "bin")).exists():
         tools.mkdir()
         for name in "perch", "kubectl-perch":
             (tools / name).symlink_to(PERCH)
         write_script(tools / "sudo", 'exec "$@"')  # a test that has it needs root anyway
-    env = {"HOME": str(home), "BROWSER": "true", "no_proxy": "*", **(env or {})}
     return run("bash", "-c", f"PATH=$HOME/bin:$PATH\n{script}", env=env, **options)
