@@ -143,7 +143,7 @@ static uint32_t add_thread(struct builder *builder, const struct thread *thread)
 /* A sample inside exec still has the callers of the program that is being replaced. */
 static void locate_before_exec(struct walker *walker, struct process *process)
 {
-	for (size_t i = walker->kernel_depth; i < walker->steps.count; i++) {
+	for (size_t i = walker->latest.kernel_depth; i < walker->steps.count; i++) {
 		struct step *step = &walker->steps.items[i];
 		const struct mapping *old = space_find(&process->before_exec, step->address);
 		if (old && !step->object) {

@@ -108,12 +108,12 @@ static bool add_step(struct namer *namer, const struct step *step, bool is_calle
 
 struct named_stack namer_add_stack(struct namer *namer, const struct walker *walker, uint64_t time)
 {
-	struct named_stack stack = {.end = walker->end, .joined = walker->joined};
+	struct named_stack stack = {.end = walker->latest.end};
 	namer->stack.count = 0;
 	vec_for_each (step, &walker->steps) {
 		size_t depth = (size_t)(step - walker->steps.items);
 		stack.reaches_start |=
-			add_step(namer, step, depth && depth != walker->kernel_depth, time);
+			add_step(namer, step, depth && depth != walker->latest.kernel_depth, time);
 		stack.has_jit_code |= step->object && step->object->identity.kind == OBJECT_JIT;
 	}
 	stack.index = profile_add_stack(namer->profile,

@@ -23,10 +23,8 @@ struct finding {
 	const struct scout *scout; /* NULL if there is none */
 	uint64_t generation;	   /* of the mappings that it holds for */
 	uint64_t time;
-	size_t first, depth, kernel_depth, linked_depth;
-	enum stack_end end;
-	struct unwinding last_frame;
-	struct stack_memory copy;
+	size_t first, depth; /* in the scout's steps */
+	struct walk_outcome outcome;
 };
 
 size_t scouts_for_cpus(size_t cpu_count)
@@ -59,11 +57,7 @@ static void walk_record(struct scout *scout, struct raw_record raw, struct findi
 		.time = record.time,
 		.first = scout->steps.count,
 		.depth = walker->steps.count,
-		.kernel_depth = walker->kernel_depth,
-		.linked_depth = walker->linked_depth,
-		.end = walker->end,
-		.last_frame = walker->last_frame,
-		.copy = walker->copy,
+		.outcome = walker->latest,
 	};
 	vec_append(&scout->steps, walker->steps.items, walker->steps.count);
 }
@@ -125,13 +119,8 @@ bool scouts_adopt(const struct scouts *scouts, size_t index, const struct proces
 		return false;
 	walker->steps.count = 0;
 	vec_append(&walker->steps, finding->scout->steps.items + finding->first, finding->depth);
-	walker->kernel_depth = finding->kernel_depth;
-	walker->end = finding->end;
-	walker->joined = false;
-	walker->linked_depth = finding->linked_depth;
-	walker->copy = finding->copy;
-	walker->last_frame = finding->last_frame;
-	walker->last_frame.memory = &walker->copy;
+	walker->latest = finding->outcome;
+	walker->latest.last_frame.memory = &walker->latest.copy;
 	walker->guesser.sites.now = finding->time;
 	return true;
 }

@@ -38,13 +38,13 @@ static void replace_chain(struct tracer *tracer, struct sample *sample)
 	size_t room = room_for_frames(sample);
 	if (walker->steps.count > room) {
 		walker->steps.count = room;
-		walker->end = STACK_TOO_DEEP;
+		walker->latest.end = STACK_TOO_DEEP;
 	}
 
 	tracer->chain.size = 0;
 	for (size_t i = 0; i < walker->steps.count; i++) {
-		if (i == 0 || i == walker->kernel_depth)
-			buffer_put_u64(&tracer->chain, i < walker->kernel_depth
+		if (i == 0 || i == walker->latest.kernel_depth)
+			buffer_put_u64(&tracer->chain, i < walker->latest.kernel_depth
 							       ? PERF_CONTEXT_KERNEL
 							       : PERF_CONTEXT_USER);
 		buffer_put_u64(&tracer->chain, walker->steps.items[i].address);
@@ -67,7 +67,7 @@ static void trace_sample(struct tracer *tracer, size_t index, struct record *rec
 		message_put(out, MESSAGE_SEAM, &seam, sizeof(struct seam *));
 
 	struct stack_message stack = {record->time, record->event->index,
-				      (uint32_t)walker->steps.count, walker->end, walker->joined};
+				      (uint32_t)walker->steps.count, walker->latest.end};
 	size_t start = message_begin(out, MESSAGE_STACK);
 	buffer_put(out, &stack, sizeof stack);
 	buffer_put(out, walker->steps.items, walker->steps.count * sizeof(struct step));

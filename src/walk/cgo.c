@@ -12,9 +12,9 @@ static const struct site *site_of(struct walker *walker, struct space *space,
 
 bool cgo_identify(struct walker *walker, struct space *space, uint64_t *key, struct spot *callee)
 {
-	const struct unwinding *frame = &walker->last_frame;
-	size_t depth = walker->steps.count - walker->kernel_depth;
-	if (frame->arch != &arch_x86_64 || depth < 2 || walker->linked_depth ||
+	const struct unwinding *frame = &walker->latest.last_frame;
+	size_t depth = walker->steps.count - walker->latest.kernel_depth;
+	if (frame->arch != &arch_x86_64 || depth < 2 || walker->latest.linked_depth ||
 	    !register_is_known(&frame->registers, frame->arch->fp))
 		return false;
 	const struct step *last = vec_last(&walker->steps);

@@ -50,8 +50,8 @@ static uint64_t hash_steps(uint64_t hash, const struct step *steps, size_t count
 static struct seam *seam_of(struct joiner *joiner, struct walker *walker,
 			    const struct thread *thread)
 {
-	const struct unwinding *frame = &walker->last_frame;
-	const struct step *last = vec_last(&walker->steps) - walker->linked_depth;
+	const struct unwinding *frame = &walker->latest.last_frame;
+	const struct step *last = vec_last(&walker->steps) - walker->latest.linked_depth;
 	struct process *process = thread->process;
 	/* A function that is not in a call is sampled all over; 4 KB of code stand for it. */
 	uint64_t code = frame->has_called ? last->address : last->address >> 12;
@@ -59,14 +59,14 @@ static struct seam *seam_of(struct joiner *joiner, struct walker *walker,
 	struct spot callee = {last > walker->steps.items ? last[-1] : (struct step){0}};
 	bool calls_c = cgo_identify(walker, &process->space, &place, &callee);
 	uint64_t owner = calls_c ? (uint64_t)-process->pid : thread->serial;
-	uint64_t key = hash_steps(hash_pair(owner, code), last + 1, walker->linked_depth);
+	uint64_t key = hash_steps(hash_pair(owner, code), last + 1, walker->latest.linked_depth);
 
 	struct seam *seam = map_get(&joiner->seams, key, place).pointer;
 	if (!seam && joiner->seams.count < MAX_SEAMS) {
 		seam = map_slot(&joiner->seams, key, place)->pointer = NEW(struct seam);
 		*seam = (struct seam){process->pid, calls_c ? process->pid : thread->tid,
 				      .calls_c = calls_c};
-		for (size_t i = 1; i <= walker->linked_depth; i++)
+		for (size_t i = 1; i <= walker->latest.linked_depth; i++)
 			vec_push(&seam->linked, last[i]);
 	}
 	if (seam) {

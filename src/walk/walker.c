@@ -6,7 +6,7 @@ static void add_step(struct walker *walker, struct process *process, bool in_ker
 	vec_push(&walker->steps,
 		 step_at(in_kernel ? &walker->tasks->kernel : &process->space, address));
 	if (in_kernel)
-		walker->kernel_depth = walker->steps.count;
+		walker->latest.kernel_depth = walker->steps.count;
 }
 
 /* A guest's or a hypervisor's addresses would get the wrong names from the host's mappings. */
@@ -139,7 +139,7 @@ static struct cursor links_from(const struct walker *walker, const struct sample
 		continue;
 	cursor_u64(&chain); /* the sampled address */
 	for (uint64_t link = first_fp; link != fp && !chain.failed; cursor_u64(&chain))
-		if (!stack_memory_read(&walker->copy, link, &link))
+		if (!stack_memory_read(&walker->latest.copy, link, &link))
 			return (struct cursor){0};
 	return chain;
 }
@@ -153,7 +153,7 @@ static enum stack_end end_of_links(struct walker *walker, struct space *space, b
 		return STACK_WHOLE;
 	if (rule->kind != RULE_MISSING)
 		return rule_is_linked(rule, walker->rules.arch) ? STACK_CHAIN_ENDED : STACK_NO_RULE;
-	struct unwinding frame = walker->last_frame;
+	struct unwinding frame = walker->latest.last_frame;
 	frame.has_called = has_called;
 	struct guess guess = guess_at(walker, space, &frame, *step);
 	if (guess.site->role == SITE_GO_FIRST)
@@ -166,7 +166,7 @@ static enum stack_end end_of_links(struct walker *walker, struct space *space, b
 static enum stack_end follow_links(struct walker *walker, struct space *space, struct cursor links)
 {
 	const struct arch *arch = walker->rules.arch;
-	enum stack_end end = end_of_links(walker, space, walker->last_frame.has_called);
+	enum stack_end end = end_of_links(walker, space, walker->latest.last_frame.has_called);
 	while (end == STACK_CHAIN_ENDED && cursor_left(&links) &&
 	       walker->steps.count < MAX_STACK_DEPTH) {
 		struct step step =
@@ -179,10 +179,10 @@ static enum stack_end follow_links(struct walker *walker, struct space *space, s
 		if (kind == RULE_SIGNAL || kind == RULE_PLANTED)
 			break;
 		vec_push(&walker->steps, step);
-		walker->linked_depth++;
+		walker->latest.linked_depth++;
 		end = end_of_links(walker, space, true);
 	}
-	if (!walker->linked_depth)
+	if (!walker->latest.linked_depth)
 		return STACK_COPY_ENDED;
 	return end == STACK_WHOLE ? end : STACK_CHAIN_ENDED;
 }
@@ -192,9 +192,9 @@ static enum stack_end unwind_copy(struct walker *walker, const struct record *re
 {
 	const struct sample *sample = &record->sample;
 	const struct arch *arch = walker->rules.arch;
-	struct unwinding *unwinding = &walker->last_frame;
-	*unwinding =
-		(struct unwinding){arch, &walker->copy, .pid = walker->is_live ? process->pid : 0};
+	struct unwinding *unwinding = &walker->latest.last_frame;
+	*unwinding = (struct unwinding){arch, &walker->latest.copy,
+					.pid = walker->is_live ? process->pid : 0};
 	registers_from_sample(&unwinding->registers, arch, record->event->attr.sample_regs_user,
 			      sample->registers);
 	if (!register_is_known(&unwinding->registers, arch->pc) ||
@@ -204,9 +204,9 @@ static enum stack_end unwind_copy(struct walker *walker, const struct record *re
 		add_step(walker, process, false, unwind_address(unwinding));
 		return STACK_NO_RULE;
 	}
-	walker->copy = (struct stack_memory){sample->stack, unwinding->registers.value[arch->sp],
-					     sample->stack_size};
-	stack_memory_prefetch(&walker->copy);
+	walker->latest.copy = (struct stack_memory){
+		sample->stack, unwinding->registers.value[arch->sp], sample->stack_size};
+	stack_memory_prefetch(&walker->latest.copy);
 	uint64_t first_fp = unwinding->registers.value[arch->fp];
 	enum stack_end end = walker_unwind(walker, &process->space, unwinding, &walker->steps);
 	if (end != STACK_COPY_ENDED || !register_is_known(&unwinding->registers, arch->fp))
@@ -219,9 +219,9 @@ static enum stack_end unwind_copy(struct walker *walker, const struct record *re
 /* Inside exec, the user registers are still those of a program that no longer exists. */
 static bool is_between_programs(const struct walker *walker, struct process *process)
 {
-	if (!process->in_exec || walker->steps.count == walker->kernel_depth)
+	if (!process->in_exec || walker->steps.count == walker->latest.kernel_depth)
 		return false;
-	if (walker->kernel_depth && !walker->steps.items[walker->kernel_depth].object)
+	if (walker->latest.kernel_depth && !walker->steps.items[walker->latest.kernel_depth].object)
 		return true;
 	process->in_exec = false;
 	return false;
@@ -233,36 +233,35 @@ void walker_walk(struct walker *walker, const struct record *record, struct thre
 	bool has_stack = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 	bool asked_for_user =
 		attr->sample_type & PERF_SAMPLE_STACK_USER || !attr->exclude_callchain_user;
-	walker->steps.count = walker->kernel_depth = walker->linked_depth = 0;
+	walker->steps.count = walker->latest.kernel_depth = walker->latest.linked_depth = 0;
 	walker->guesser.sites.now = record->time;
-	walker->joined = false;
 	if (!is_the_hosts(record)) {
 		vec_push(&walker->steps, (struct step){record->sample.ip, NULL, record->sample.ip});
-		walker->end = STACK_NOT_RECORDED;
+		walker->latest.end = STACK_NOT_RECORDED;
 		return;
 	}
-	walker->end = follow_chain(walker, record, thread->process);
+	walker->latest.end = follow_chain(walker, record, thread->process);
 	if (!walker->steps.count && record_in_kernel(record))
 		add_step(walker, thread->process, true, record->sample.ip);
 
 	if (!has_stack) {
-		walker->end = STACK_NOT_RECORDED;
-	} else if (walker->steps.count == walker->kernel_depth &&
-		   walker->end == STACK_CHAIN_ENDED) {
+		walker->latest.end = STACK_NOT_RECORDED;
+	} else if (walker->steps.count == walker->latest.kernel_depth &&
+		   walker->latest.end == STACK_CHAIN_ENDED) {
 		if (record->sample.call_count)
-			walker->end = follow_calls(walker, record, thread->process);
+			walker->latest.end = follow_calls(walker, record, thread->process);
 		else if (record->sample.registers && walker->rules.arch)
-			walker->end = unwind_copy(walker, record, thread->process);
-		else if (walker->kernel_depth && asked_for_user && !record->sample.registers)
-			walker->end = STACK_WHOLE; /* a kernel thread, or a task past its last user
-						      frame */
+			walker->latest.end = unwind_copy(walker, record, thread->process);
+		else if (walker->latest.kernel_depth && asked_for_user && !record->sample.registers)
+			walker->latest.end = STACK_WHOLE; /* a kernel thread, or a task past its
+						      last user frame */
 		else
-			walker->end = STACK_NOT_RECORDED;
+			walker->latest.end = STACK_NOT_RECORDED;
 	}
 
 	if (walker->is_live && is_between_programs(walker, thread->process)) {
-		walker->steps.count = walker->kernel_depth;
-		walker->end = STACK_WHOLE;
+		walker->steps.count = walker->latest.kernel_depth;
+		walker->latest.end = STACK_WHOLE;
 	}
 	if (!walker->steps.count)
 		add_step(walker, thread->process, false, record->sample.ip);

@@ -7,6 +7,17 @@
 
 enum { MAX_STACK_DEPTH = 8000 }; /* what fits in a record */
 
+/* All that a walk finds besides the steps. */
+struct walk_outcome {
+	size_t kernel_depth; /* how many of the steps are the kernel's */
+	enum stack_end end;  /* STACK_CHAIN_ENDED for a chain: see is_first_function() */
+
+	/* If the copy ended before the stack did, this is where to go on from. */
+	struct unwinding last_frame;
+	size_t linked_depth;	  /* how many steps past that frame the kernel's chain supplied */
+	struct stack_memory copy; /* that frame's memory */
+};
+
 struct walker {
 	/* Set these; the rest starts as zero. Without `rules.arch`, stack copies are
 	 * not unwound. */
@@ -15,17 +26,8 @@ struct walker {
 	bool callers_adjusted; /* chains hold what `struct step` does, not return addresses */
 	bool is_live;	       /* the samples are perch's own, of programs that may still run */
 
-	/* The latest stack, leaf first. It is never empty. scouts.c hands all of this on. */
-	step_list steps;
-	size_t kernel_depth; /* how many of the steps are the kernel's */
-	enum stack_end end;  /* STACK_CHAIN_ENDED for a chain: see is_first_function() */
-	bool joined;
-
-	/* If the copy ended before the stack did, this is where to go on from. */
-	struct unwinding last_frame;
-	size_t linked_depth; /* how many steps past that frame the kernel's chain supplied */
-
-	struct stack_memory copy;
+	step_list steps; /* the latest stack, leaf first; it is never empty */
+	struct walk_outcome latest;
 	struct guesser guesser;
 };
 
@@ -38,8 +40,8 @@ static inline bool stack_may_be_whole(enum stack_end end)
 /* Whether the latest stack has callers that only the thread's memory holds. */
 static inline bool walker_ran_out(const struct walker *walker)
 {
-	return walker->end == STACK_COPY_ENDED ||
-	       (walker->end == STACK_CHAIN_ENDED && walker->linked_depth);
+	return walker->latest.end == STACK_COPY_ENDED ||
+	       (walker->latest.end == STACK_CHAIN_ENDED && walker->latest.linked_depth);
 }
 
 void walker_walk(struct walker *walker, const struct record *record, struct thread *thread);
