@@ -16,28 +16,28 @@ struct settings {
 	const char *destinations[FORM_COUNT]; /* NULL if the form is not wanted */
 };
 
-struct session {
+struct contest {
 	struct settings settings;
 	struct output outputs[FORM_COUNT];
 	struct sides sides[MODE_COUNT];
 	struct comparison comparison;
 };
 
-static void session_release(struct session *session)
+static void contest_release(struct contest *contest)
 {
-	vec_for_each (result, &session->comparison.modes) {
+	vec_for_each (result, &contest->comparison.modes) {
 		free(result->skip_reason);
 		stack_gate_release(&result->stacks);
 		diff_release(&result->diff);
 	}
-	vec_release(&session->comparison.modes);
+	vec_release(&contest->comparison.modes);
 	for (size_t i = 0; i < MODE_COUNT; i++)
-		sides_release(&session->sides[i]);
+		sides_release(&contest->sides[i]);
 	for (enum form form = 0; form < FORM_COUNT; form++)
-		output_release(&session->outputs[form]);
-	vec_release(&session->settings.modes);
-	vec_release(&session->settings.required);
-	request_list_release(&session->settings.trials.wishes.events);
+		output_release(&contest->outputs[form]);
+	vec_release(&contest->settings.modes);
+	vec_release(&contest->settings.required);
+	request_list_release(&contest->settings.trials.wishes.events);
 }
 
 static bool add_modes(void *field, const char *value, struct error *err)
@@ -119,20 +119,20 @@ static bool settle(struct settings *settings, char **operands, struct error *err
 }
 
 /* Whatever can go wrong does so before the first long run. */
-static bool prepare(struct session *session, struct error *err)
+static bool prepare(struct contest *contest, struct error *err)
 {
-	struct settings *settings = &session->settings;
+	struct settings *settings = &contest->settings;
 	for (enum form form = 0; form < FORM_COUNT; form++)
 		if (settings->destinations[form] &&
-		    !output_open(&session->outputs[form], settings->destinations[form], 0666, err))
+		    !output_open(&contest->outputs[form], settings->destinations[form], 0666, err))
 			return advise(err, "choose another file");
 
 	vec_for_each (listed, &settings->modes) {
 		enum call_graph mode = (enum call_graph) * listed;
-		vec_push(&session->comparison.modes,
+		vec_push(&contest->comparison.modes,
 			 (struct mode_result){call_graph_name(mode),
 					      int_list_has(&settings->required, *listed)});
-		char **refusal = &vec_last(&session->comparison.modes)->skip_reason;
+		char **refusal = &vec_last(&contest->comparison.modes)->skip_reason;
 		if (!trials_probe(&settings->trials, mode, refusal, err) ||
 		    (!*refusal && !trials_make_room(&settings->trials, mode, err)))
 			return false;
@@ -156,24 +156,24 @@ static void judge(const struct settings *settings, const struct sides *sides,
 	result->origin = sides_origin(sides);
 }
 
-static bool compare(struct session *session, struct error *err)
+static bool compare(struct contest *contest, struct error *err)
 {
-	struct settings *settings = &session->settings;
-	memcpy(session->comparison.commands, settings->trials.commands,
+	struct settings *settings = &contest->settings;
+	memcpy(contest->comparison.commands, settings->trials.commands,
 	       sizeof settings->trials.commands);
 	for (size_t i = 0; i < settings->modes.count; i++) {
-		struct mode_result *result = &session->comparison.modes.items[i];
+		struct mode_result *result = &contest->comparison.modes.items[i];
 		if (result->skip_reason)
 			continue;
 		enum call_graph mode = (enum call_graph)settings->modes.items[i];
-		if (!trials_record(&settings->trials, mode, &session->sides[i], err))
+		if (!trials_record(&settings->trials, mode, &contest->sides[i], err))
 			return false;
-		judge(settings, &session->sides[i], result);
+		judge(settings, &contest->sides[i], result);
 	}
 	return true;
 }
 
-static bool publish(struct session *session, struct error *err)
+static bool publish(struct contest *contest, struct error *err)
 {
 	static void (*const writers[FORM_COUNT])(const struct comparison *, FILE *) = {
 		[FORM_TEXT] = comparison_write_text,
@@ -182,10 +182,10 @@ static bool publish(struct session *session, struct error *err)
 		[FORM_JUNIT] = comparison_write_junit,
 	};
 	for (enum form form = 0; form < FORM_COUNT; form++) {
-		if (!session->settings.destinations[form])
+		if (!contest->settings.destinations[form])
 			continue;
-		writers[form](&session->comparison, session->outputs[form].stream);
-		if (!output_finish(&session->outputs[form], err))
+		writers[form](&contest->comparison, contest->outputs[form].stream);
+		if (!output_finish(&contest->outputs[form], err))
 			return false;
 	}
 	return true;
@@ -193,15 +193,15 @@ static bool publish(struct session *session, struct error *err)
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	SCOPED(session)
-	struct session session = {{{.runs = 1}, DEFAULT_TOLERANCES, DEFAULT_DIFF_OPTIONS}};
-	char **operands = command_parse(command, argc, argv, &session.settings);
+	SCOPED(contest)
+	struct contest contest = {{{.runs = 1}, DEFAULT_TOLERANCES, DEFAULT_DIFF_OPTIONS}};
+	char **operands = command_parse(command, argc, argv, &contest.settings);
 
 	struct error err;
-	if (!settle(&session.settings, operands, &err) || !prepare(&session, &err) ||
-	    !compare(&session, &err) || !publish(&session, &err))
+	if (!settle(&contest.settings, operands, &err) || !prepare(&contest, &err) ||
+	    !compare(&contest, &err) || !publish(&contest, &err))
 		return command_fail(command, &err);
-	return comparison_failed(&session.comparison) ? EXIT_CHECK_FAILED : EXIT_SUCCESS;
+	return comparison_failed(&contest.comparison) ? EXIT_CHECK_FAILED : EXIT_SUCCESS;
 }
 
 const struct command compare_command = {

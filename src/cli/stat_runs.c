@@ -13,7 +13,7 @@
 /* How often to look whether attached tasks have ended. */
 #define GLANCE (50 * MILLISECOND)
 
-struct session {
+struct tallying {
 	struct stat_settings *settings;
 	char **program;
 	FILE *stream;
@@ -24,41 +24,42 @@ struct session {
 	bool is_interrupted;
 };
 
-static void session_release(struct session *session)
+static void tallying_release(struct tallying *tallying)
 {
-	vec_release(&session->counts.events);
-	vec_release(&session->taken);
-	arena_release(&session->texts);
+	vec_release(&tallying->counts.events);
+	vec_release(&tallying->taken);
+	arena_release(&tallying->texts);
 }
 
-static void name_counts(struct session *session, const struct counting *counting)
+static void name_counts(struct tallying *tallying, const struct counting *counting)
 {
 	vec_for_each (event, &counting->events)
-		vec_push(&session->counts.events,
-			 (struct event_count){arena_copy_text(&session->texts, event->name),
-					      arena_copy_text(&session->texts, event->unit),
+		vec_push(&tallying->counts.events,
+			 (struct event_count){arena_copy_text(&tallying->texts, event->name),
+					      arena_copy_text(&tallying->texts, event->unit),
 					      event->scale, event->is_missing});
 }
 
 /* Adds what was counted since the last call, which took `elapsed` nanoseconds. */
-static void take_counts(struct session *session, const struct counting *counting, uint64_t elapsed)
+static void take_counts(struct tallying *tallying, const struct counting *counting,
+			uint64_t elapsed)
 {
-	spread_add(&session->counts.elapsed, (double)elapsed / SECOND);
-	vec_extend(&session->taken, counting->events.count);
+	spread_add(&tallying->counts.elapsed, (double)elapsed / SECOND);
+	vec_extend(&tallying->taken, counting->events.count);
 	for (size_t i = 0; i < counting->events.count; i++) {
 		struct reading now = counting_read(counting, &counting->events.items[i]);
-		struct reading *before = &session->taken.items[i];
-		event_count_add(&session->counts.events.items[i], now.value - before->value,
+		struct reading *before = &tallying->taken.items[i];
+		event_count_add(&tallying->counts.events.items[i], now.value - before->value,
 				now.enabled - before->enabled, now.running - before->running);
 		*before = now;
 	}
 }
 
 /* Returns when counting is to stop. With intervals, it has printed the last. */
-static void watch(struct session *session, struct run *run, const struct counting *counting,
+static void watch(struct tallying *tallying, struct run *run, const struct counting *counting,
 		  uint64_t start)
 {
-	const struct stat_settings *settings = session->settings;
+	const struct stat_settings *settings = tallying->settings;
 	uint64_t interval = settings->interval_ms * MILLISECOND, taken_at = start, printed = 0;
 	uint64_t end = settings->duration ? start + settings->duration : UINT64_MAX;
 	for (bool is_over = false; !is_over;) {
@@ -70,12 +71,12 @@ static void watch(struct session *session, struct run *run, const struct countin
 		if (now < due && !is_over)
 			continue;
 
-		take_counts(session, counting, now - taken_at);
+		take_counts(tallying, counting, now - taken_at);
 		taken_at = now;
 		if (interval) {
-			counts_print_interval(&session->counts, (double)(now - start) / SECOND,
-					      printed++, &settings->layout, session->stream);
-			counts_reset(&session->counts);
+			counts_print_interval(&tallying->counts, (double)(now - start) / SECOND,
+					      printed++, &settings->layout, tallying->stream);
+			counts_reset(&tallying->counts);
 			is_over |= printed == settings->interval_count;
 		}
 	}
@@ -91,39 +92,39 @@ static bool add_default_events(struct stat_settings *settings, struct error *err
 	       (!settings->is_detailed || requests_parse(events, DETAILED_EVENTS, &column, err));
 }
 
-static bool count_once(struct session *session, struct error *err)
+static bool count_once(struct tallying *tallying, struct error *err)
 {
-	struct stat_settings *settings = session->settings;
-	bool is_first = !session->counts.events.count;
+	struct stat_settings *settings = tallying->settings;
+	bool is_first = !tallying->counts.events.count;
 	SCOPED(run) struct run run = {0};
 	SCOPED(counting) struct counting counting = {0};
 	SCOPED(vec) step_down_list steps = {0};
-	if (!run_prepare(&run, &settings->target, session->program, NULL, err) ||
+	if (!run_prepare(&run, &settings->target, tallying->program, NULL, err) ||
 	    (is_first && !add_default_events(settings, err)) ||
 	    !counting_open(&counting, &settings->wishes, &settings->target, &steps, err))
 		return false;
 	if (is_first) {
-		name_counts(session, &counting);
+		name_counts(tallying, &counting);
 		/* Scripts parse standard error, and the :u on each name tells them the same. */
 		vec_for_each (step, &steps)
-			if (counts_are_for_people(&settings->layout) || session->stream != stderr)
+			if (counts_are_for_people(&settings->layout) || tallying->stream != stderr)
 				note(stderr, "note", "%s", step->text);
 	}
-	session->counts.knows_cpu_time = target_is_child(&settings->target);
-	session->taken.count = 0;
+	tallying->counts.knows_cpu_time = target_is_child(&settings->target);
+	tallying->taken.count = 0;
 
 	uint64_t start = clock_now();
 	counting_start(&counting);
 	if (!run_start(&run, err)) {
-		session->status = run.child.status;
+		tallying->status = run.child.status;
 		return false;
 	}
-	watch(session, &run, &counting, start);
+	watch(tallying, &run, &counting, start);
 	counting_stop(&counting);
-	session->counts.knows_cpu_time &= run_is_over(&run);
+	tallying->counts.knows_cpu_time &= run_is_over(&run);
 	int status = run_finish(&run);
-	session->status = session->status ? session->status : status;
-	session->is_interrupted = run.interruption;
+	tallying->status = tallying->status ? tallying->status : status;
+	tallying->is_interrupted = run.interruption;
 	return true;
 }
 
@@ -158,32 +159,32 @@ static double seconds_between(struct timeval from, struct timeval to)
 	return (double)(to.tv_sec - from.tv_sec) + (double)(to.tv_usec - from.tv_usec) / 1e6;
 }
 
-static bool count_and_print(struct session *session, struct error *err)
+static bool count_and_print(struct tallying *tallying, struct error *err)
 {
-	const struct stat_settings *settings = session->settings;
+	const struct stat_settings *settings = tallying->settings;
 	struct rusage before, after;
 	getrusage(RUSAGE_CHILDREN, &before);
-	for (uint64_t i = 0; i < settings->repeats && !session->is_interrupted; i++)
-		if (!count_once(session, err))
+	for (uint64_t i = 0; i < settings->repeats && !tallying->is_interrupted; i++)
+		if (!count_once(tallying, err))
 			return false;
 	getrusage(RUSAGE_CHILDREN, &after);
-	session->counts.user = seconds_between(before.ru_utime, after.ru_utime);
-	session->counts.system = seconds_between(before.ru_stime, after.ru_stime);
+	tallying->counts.user = seconds_between(before.ru_utime, after.ru_utime);
+	tallying->counts.system = seconds_between(before.ru_stime, after.ru_stime);
 
 	SCOPED(buffer) struct buffer target = {0};
-	describe_target(&target, &settings->target, session->program);
+	describe_target(&target, &settings->target, tallying->program);
 	if (!settings->interval_ms)
-		counts_print(&session->counts, buffer_text(&target), &settings->layout,
-			     session->stream);
-	return (fflush(session->stream) == 0 && !ferror(session->stream)) ||
+		counts_print(&tallying->counts, buffer_text(&target), &settings->layout,
+			     tallying->stream);
+	return (fflush(tallying->stream) == 0 && !ferror(tallying->stream)) ||
 	       fail_errno(err, "cannot write the counts");
 }
 
 bool stat_runs(struct stat_settings *settings, char **program, FILE *stream, int *status,
 	       struct error *err)
 {
-	SCOPED(session) struct session session = {settings, program, stream};
-	bool done = count_and_print(&session, err);
-	*status = session.status;
+	SCOPED(tallying) struct tallying tallying = {settings, program, stream};
+	bool done = count_and_print(&tallying, err);
+	*status = tallying.status;
 	return done;
 }

@@ -24,15 +24,15 @@ void browser_cut_search(struct browser *browser, size_t length)
 	browser_invalidate(browser);
 }
 
-static void session_release(struct session *session)
+static void browsing_release(struct browsing *browsing)
 {
 	for (enum pane_id id = 0; id < PANE_COUNT; id++) {
-		panes[id]->release(session->browser.states[id]);
-		free(session->browser.states[id]);
+		panes[id]->release(browsing->browser.states[id]);
+		free(browsing->browser.states[id]);
 	}
-	browser_cut_search(&session->browser, 0);
-	buffer_release(&session->browser.search.text);
-	trust_lines_release(&session->trust);
+	browser_cut_search(&browsing->browser, 0);
+	buffer_release(&browsing->browser.search.text);
+	trust_lines_release(&browsing->trust);
 }
 
 /* Moves to the first event from `start` on that has samples, going round if need be. */
@@ -44,13 +44,13 @@ static void seek_event(struct browser *browser, uint32_t start)
 			browser->event = (start + step) % count;
 }
 
-static void take_stock(struct session *session)
+static void take_stock(struct browsing *browsing)
 {
-	struct browser *browser = &session->browser;
+	struct browser *browser = &browsing->browser;
 	seek_event(browser, browser->event);
-	trust_lines_release(&session->trust);
-	session->trust = trust_describe(browser->profile);
-	session->quality = quality_of(browser->profile, browser->event);
+	trust_lines_release(&browsing->trust);
+	browsing->trust = trust_describe(browser->profile);
+	browsing->quality = quality_of(browser->profile, browser->event);
 	browser_invalidate(browser);
 }
 
@@ -64,9 +64,9 @@ static void *pane_state(struct browser *browser)
 	return browser->states[id];
 }
 
-static void type(struct session *session, int key)
+static void type(struct browsing *browsing, int key)
 {
-	struct buffer *text = &session->browser.search.text;
+	struct buffer *text = &browsing->browser.search.text;
 	size_t length = text->size;
 	if (key == PRESS_ESCAPE) {
 		length = 0;
@@ -78,61 +78,61 @@ static void type(struct session *session, int key)
 		size_t more = wcrtomb(room, (wchar_t)key, &(mbstate_t){0});
 		length += more <= MB_CUR_MAX ? more : 0;
 	}
-	session->is_typing = key < PRESS_NOTHING || key == PRESS_BACKSPACE;
-	browser_cut_search(&session->browser, length);
+	browsing->is_typing = key < PRESS_NOTHING || key == PRESS_BACKSPACE;
+	browser_cut_search(&browsing->browser, length);
 }
 
-static void show_pane(struct session *session, enum pane_id id)
+static void show_pane(struct browsing *browsing, enum pane_id id)
 {
-	struct browser *browser = &session->browser;
+	struct browser *browser = &browsing->browser;
 	if (id != browser->pane)
-		session->pane_before = browser->pane;
+		browsing->pane_before = browser->pane;
 	browser->pane = id;
 	browser->is_current[PANE_SOURCE] = false; /* it follows the cursor of the others */
 }
 
-static void go_back(struct session *session)
+static void go_back(struct browsing *browsing)
 {
-	struct browser *browser = &session->browser;
+	struct browser *browser = &browsing->browser;
 	struct filter *filter = &browser->layout->rows;
 	if (browser->pane == PANE_SOURCE) {
-		show_pane(session, session->pane_before);
+		show_pane(browsing, browsing->pane_before);
 	} else if (browser_is_searching(browser)) {
 		browser_cut_search(browser, 0);
 	} else if (filter->pids.count || filter->tids.count) {
 		filter->pids.count = filter->tids.count = 0;
 		browser_invalidate(browser);
 	} else {
-		show_pane(session, PANE_FUNCTIONS);
+		show_pane(browsing, PANE_FUNCTIONS);
 	}
 }
 
-static void press_anywhere(struct session *session, int key)
+static void press_anywhere(struct browsing *browsing, int key)
 {
-	struct browser *browser = &session->browser;
+	struct browser *browser = &browsing->browser;
 	if (key >= '1' && key < '1' + PANE_COUNT) {
-		show_pane(session, (enum pane_id)(key - '1'));
+		show_pane(browsing, (enum pane_id)(key - '1'));
 	} else if (key == '\t' || key == PRESS_BACK_TAB) {
-		show_pane(session,
+		show_pane(browsing,
 			  (browser->pane + (key == '\t' ? 1 : PANE_COUNT - 1)) % PANE_COUNT);
 	} else if (key == 'a' || key == 't') {
-		show_pane(session, key == 'a' ? PANE_SOURCE : PANE_THREADS);
+		show_pane(browsing, key == 'a' ? PANE_SOURCE : PANE_THREADS);
 	} else if (key == PRESS_ESCAPE || (key == PRESS_LEFT && browser->pane == PANE_SOURCE)) {
-		go_back(session);
+		go_back(browsing);
 	} else if (key == '/') {
-		session->is_typing = true;
+		browsing->is_typing = true;
 		browser_cut_search(browser, 0);
 	} else if (key == 'e') {
 		seek_event(browser, browser->event + 1);
-		show_pane(session, browser->pane);
-		take_stock(session);
-	} else if (key == 'f' && session->feed) {
-		session->is_paused = !session->is_paused;
-	} else if (key == 'z' && session->feed) {
-		session->feed->forget(session->feed->context);
-		take_stock(session);
+		show_pane(browsing, browser->pane);
+		take_stock(browsing);
+	} else if (key == 'f' && browsing->feed) {
+		browsing->is_paused = !browsing->is_paused;
+	} else if (key == 'z' && browsing->feed) {
+		browsing->feed->forget(browsing->feed->context);
+		take_stock(browsing);
 	}
-	session->shows_help = key == '?';
+	browsing->shows_help = key == '?';
 }
 
 static int with_aliases(int key)
@@ -145,52 +145,53 @@ static int with_aliases(int key)
 }
 
 /* False if the user is leaving. */
-static bool press(struct session *session, int key)
+static bool press(struct browsing *browsing, int key)
 {
-	struct browser *browser = &session->browser;
+	struct browser *browser = &browsing->browser;
 	if (key == PRESS_HANG_UP || key == PRESS_INTERRUPT)
 		return false;
 	if (key == PRESS_REDRAW)
 		return true;
 
-	if (session->is_typing)
-		type(session, key);
-	else if (session->shows_help)
-		session->shows_help = false;
+	if (browsing->is_typing)
+		type(browsing, key);
+	else if (browsing->shows_help)
+		browsing->shows_help = false;
 	else if (key == 'q')
 		return false;
 	else if (!panes[browser->pane]->press(pane_state(browser), browser, with_aliases(key)))
-		press_anywhere(session, with_aliases(key));
+		press_anywhere(browsing, with_aliases(key));
 	return true;
 }
 
-static bool has_news(struct session *session)
+static bool has_news(struct browsing *browsing)
 {
-	if (!session->feed || session->has_ended)
+	if (!browsing->feed || browsing->has_ended)
 		return false;
-	enum feed_state state = session->feed->update(session->feed->context, session->is_paused);
+	enum feed_state state =
+		browsing->feed->update(browsing->feed->context, browsing->is_paused);
 	if (state == FEED_UNCHANGED)
 		return false;
-	session->has_ended = state == FEED_ENDED;
-	take_stock(session);
+	browsing->has_ended = state == FEED_ENDED;
+	take_stock(browsing);
 	return true;
 }
 
 void browse(const struct profile *profile, const struct browser_options *options)
 {
-	SCOPED(session)
-	struct session session = {
+	SCOPED(browsing)
+	struct browsing browsing = {
 		.browser = {profile, options->layout, options->sources, .function = NO_FUNCTION},
 		.feed = options->feed,
 	};
 	for (enum pane_id id = 0; id < PANE_COUNT; id++)
-		session.browser.states[id] = allocate(1, panes[id]->state_size);
-	take_stock(&session);
+		browsing.browser.states[id] = allocate(1, panes[id]->state_size);
+	take_stock(&browsing);
 
 	for (int key = PRESS_REDRAW;; key = screen_read()) {
-		if (key != PRESS_NOTHING && !press(&session, key))
+		if (key != PRESS_NOTHING && !press(&browsing, key))
 			return;
-		if (has_news(&session) || key != PRESS_NOTHING)
-			frame_draw(&session, pane_state(&session.browser));
+		if (has_news(&browsing) || key != PRESS_NOTHING)
+			frame_draw(&browsing, pane_state(&browsing.browser));
 	}
 }

@@ -2,14 +2,14 @@
 
 #include "base/units.h"
 
-static void draw_title(const struct session *session, struct pen pen)
+static void draw_title(const struct browsing *browsing, struct pen pen)
 {
-	const struct profile *profile = session->browser.profile;
-	const struct quality *quality = &session->quality;
+	const struct profile *profile = browsing->browser.profile;
+	const struct quality *quality = &browsing->quality;
 	const char *dot = glyph(" · ", ", ");
 	SCOPED(buffer) struct buffer facts = {0};
 	buffer_printf(&facts, "  %s%s%s sample%s",
-		      profile->events.items[session->browser.event].name, dot,
+		      profile->events.items[browsing->browser.event].name, dot,
 		      grouped(quality->samples).text, plural(quality->samples));
 	if (quality->ends[STACK_NOT_RECORDED] < quality->samples)
 		buffer_printf(
@@ -18,11 +18,11 @@ static void draw_title(const struct session *session, struct pen pen)
 	buffer_put_char(&facts, ' ');
 
 	pen_text(&pen, INK_BAR_BOLD, " perch ");
-	if (session->feed)
+	if (browsing->feed)
 		pen_format(&pen, INK_BAR_BOLD, "[%s] ",
-			   session->has_ended	? "ended"
-			   : session->is_paused ? "frozen"
-						: session->feed->label);
+			   browsing->has_ended	 ? "ended"
+			   : browsing->is_paused ? "frozen"
+						 : browsing->feed->label);
 	const char *command = profile->provenance.command;
 	pen_field(&pen, INK_BAR, command ? command : "",
 		  MAX(pen.end - pen.x - text_width(buffer_text(&facts)), 0));
@@ -45,11 +45,11 @@ static void draw_tabs(struct browser *browser, struct pen pen)
 }
 
 /* Warnings, and then fallbacks while there is room. Returns how many rows they took. */
-static int draw_caveats(const struct session *session, struct area area)
+static int draw_caveats(const struct browsing *browsing, struct area area)
 {
 	int rows = 0;
 	for (int wants_warnings = 1; wants_warnings >= 0; wants_warnings--) {
-		vec_for_each (line, &session->trust) {
+		vec_for_each (line, &browsing->trust) {
 			bool is_wanted = wants_warnings ? line->is_warning
 							: text_is(line->label, "Fallback");
 			if (!is_wanted || rows >= area.height / 8)
@@ -77,19 +77,19 @@ static void draw_hints(struct pen *pen, const char *hints)
 	}
 }
 
-static void draw_footer(struct session *session, struct pen pen)
+static void draw_footer(struct browsing *browsing, struct pen pen)
 {
 	static const char always[] = "? keys  q quit";
-	struct browser *browser = &session->browser;
+	struct browser *browser = &browsing->browser;
 	int end = pen.end;
-	if (session->is_typing || browser_is_searching(browser)) {
+	if (browsing->is_typing || browser_is_searching(browser)) {
 		pen_format(&pen, INK_MATCH, " /%s%s ", buffer_text(&browser->search.text),
-			   session->is_typing ? "_" : "");
-		if (session->is_typing || !strstr(panes[browser->pane]->hints, "Esc"))
+			   browsing->is_typing ? "_" : "");
+		if (browsing->is_typing || !strstr(panes[browser->pane]->hints, "Esc"))
 			draw_hints(&pen,
-				   session->is_typing ? "Enter keep  Esc cancel" : "Esc clear");
+				   browsing->is_typing ? "Enter keep  Esc cancel" : "Esc clear");
 	}
-	if (session->is_typing)
+	if (browsing->is_typing)
 		return;
 	pen.end = MAX(end - (int)sizeof always - 1, 0);
 	draw_hints(&pen, panes[browser->pane]->hints);
@@ -129,20 +129,20 @@ static void draw_help(struct area area, bool is_live)
 	}
 }
 
-void frame_draw(struct session *session, void *state)
+void frame_draw(struct browsing *browsing, void *state)
 {
-	struct browser *browser = &session->browser;
+	struct browser *browser = &browsing->browser;
 	struct area all = screen_begin();
-	draw_title(session, pen_at(all, 0));
+	draw_title(browsing, pen_at(all, 0));
 	draw_tabs(browser, pen_at(all, 1));
 	struct area body = area_below(all, 2);
-	int caveats = draw_caveats(session, body);
+	int caveats = draw_caveats(browsing, body);
 	body = area_below(body, MAX(caveats, all.height >= 20));
 	body.height = MAX(body.height - 1, 0);
-	if (session->shows_help)
-		draw_help(body, session->feed);
+	if (browsing->shows_help)
+		draw_help(body, browsing->feed);
 	else
 		panes[browser->pane]->draw(state, browser, body);
-	draw_footer(session, pen_at(all, MAX(all.height - 1, 2)));
+	draw_footer(browsing, pen_at(all, MAX(all.height - 1, 2)));
 	screen_show();
 }

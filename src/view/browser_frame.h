@@ -5,7 +5,7 @@
 #include "profile/trust.h"
 #include "view/pane.h"
 
-struct session {
+struct browsing {
 	struct browser browser;
 	const struct feed *feed;
 	bool is_paused, has_ended;
@@ -16,4 +16,4 @@ struct session {
 };
 
 /* Draws the whole screen. `state` is that of the pane on show, and up to date. */
-void frame_draw(struct session *session, void *state);
+void frame_draw(struct browsing *browsing, void *state);
