@@ -27,6 +27,7 @@ enum reach { REACH_NOWHERE, REACH_NAMESPACES, REACH_FUNCTIONS, REACH_TYPES };
 
 struct unit {
 	Dwarf_Die die;
+	Dwarf_Die split; /* with split DWARF, the unit in another file that has the functions */
 	struct dwarf_package *package; /* borrowed; may be NULL */
 	int root;		       /* of the binary */
 	enum reach reach;
@@ -129,13 +130,13 @@ static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
 
 static void index_further(struct unit *unit)
 {
-	/* With split DWARF, the functions are in another file's unit. */
-	Dwarf_Die split = dwarf_split_unit(unit->package, unit->root, &unit->die);
-	unit->reach++;
+	if (unit->reach++ == REACH_NOWHERE) {
+		unit->split = dwarf_split_unit(unit->package, unit->root, &unit->die);
+		unit->directory = text_attribute(&unit->die, DW_AT_comp_dir);
+	}
 	unit->functions.count = 0;
-	add_functions(unit, split.addr ? &split : &unit->die, false, 0);
+	add_functions(unit, unit->split.addr ? &unit->split : &unit->die, false, 0);
 	spans_flatten(&unit->functions);
-	unit->directory = text_attribute(&unit->die, DW_AT_comp_dir);
 }
 
 static uint32_t find_function(struct unit *unit, uint64_t address)
@@ -168,8 +169,8 @@ struct debug_info *debug_info_open(const struct image *image, struct search *sea
 		for (Dwarf_CU *cu = NULL;
 		     dwarf_get_units(info->file.dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;)
 			if (die.addr && add_ranges(&info->by_address, &die, info->units.count))
-				vec_push(&info->units,
-					 (struct unit){die, info->package, image->root});
+				vec_push(&info->units, (struct unit){die, .package = info->package,
+								     .root = image->root});
 		spans_flatten(&info->by_address);
 	}
 	if (info->units.count)
