@@ -32,7 +32,7 @@ static bool has_live_thread(int pid)
 
 static bool open_cgroup(struct target *target, struct error *err)
 {
-	if (target->cgroup.path || (!target->cgroup_name && !target->container))
+	if (!target->cgroup_name && !target->container)
 		return true;
 	if (target_is_attached(target) || (target->cgroup_name && target->container))
 		return fail(err, "--container, --cgroup and -p or -t each name the whole target") ||
@@ -41,6 +41,8 @@ static bool open_cgroup(struct target *target, struct error *err)
 		return fail(err, "a cgroup cannot leave out the processes that come later") ||
 		       advise(err, "leave out --no-inherit, or name the processes with -p");
 	target->system_wide = true;
+	if (target->cgroup.path)
+		return true;
 	return target->container ? cgroup_open_container(&target->cgroup, target->container, err)
 				 : cgroup_open(&target->cgroup, target->cgroup_name, err);
 }

@@ -13,7 +13,7 @@ struct target {
 
 	/* Either of these keeps a system-wide target to one group; see process/cgroup.h. */
 	const char *cgroup_name, *container;
-	struct cgroup cgroup; /* opened by target_settle() */
+	struct cgroup cgroup; /* target_settle() opens it, unless it is open */
 
 	/* A program that is waiting to exec. With any of the above, it only times the run. */
 	struct child *child;

@@ -22,7 +22,8 @@ static bool is_named(const struct pod_container *container, const char *target)
 	return text_is(name, target);
 }
 
-static bool find_container(const char *target, struct pod_container *found, struct error *err)
+static bool find_container(const char *target, struct pod_container *found, struct cgroup *cgroup,
+			   struct error *err)
 {
 	SCOPED(vec) pod_container_list containers = {0};
 	if (!node_containers(&containers, err))
@@ -31,10 +32,9 @@ static bool find_container(const char *target, struct pod_container *found, stru
 	vec_for_each (container, &containers) {
 		if (!is_named(container, target))
 			continue;
-		SCOPED(cgroup) struct cgroup cgroup = {0};
 		*found = *container;
 		has_run = true;
-		if (cgroup_open_container(&cgroup, container->id, err))
+		if (cgroup_open_container(cgroup, container->id, err))
 			return true;
 		if (err->number != ESRCH)
 			return false;
@@ -119,7 +119,7 @@ bool agent_record(const struct agent_request *request, FILE *notes, struct error
 	SCOPED(fd) int client = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	SCOPED(record_options) struct record_options options = {.path = "-", .notes = notes};
 	if (!quota_read(&quota, err) || !quota_allows(&quota, request, err) ||
-	    !find_container(request->target, &container, err) ||
+	    !find_container(request->target, &container, &options.target.cgroup, err) ||
 	    !quota_take_slot(&quota, &slot, err))
 		return false;
 	alarm((unsigned)(request->duration / SECOND) + GRACE_SECONDS);

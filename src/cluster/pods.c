@@ -164,9 +164,9 @@ static bool check_container_runs(const json_t *pod, const char *name, struct err
 		      member_text(pod, "metadata.namespace"), member_text(pod, "metadata.name"));
 }
 
-static bool find_agent(const struct pod_query *query, const char *node, struct pod *pod,
-		       struct error *err)
+static bool find_agent(const struct pod_query *query, struct pod *pod, struct error *err)
 {
+	const char *node = pod->node;
 	SCOPED(heap) char *namespace = text_format("--namespace=%s", query->agent_namespace);
 	SCOPED(heap) char *on_node = text_format("--field-selector=spec.nodeName=%s", node);
 	const char *by_label = "--selector=app.kubernetes.io/name=perch-agent";
@@ -196,6 +196,17 @@ static bool find_agent(const struct pod_query *query, const char *node, struct p
 	       advise(err, "have perch's deploy/ applied, with a DaemonSet that covers that node");
 }
 
+/* Each run of kubectl takes a good part of a second. */
+static bool share_agent(const pod_list *earlier, struct pod *pod)
+{
+	vec_for_each (other, earlier)
+		if (!other->has_failed && text_is(other->node, pod->node)) {
+			COPY(pod->agent, other->agent);
+			return true;
+		}
+	return false;
+}
+
 static void add_pod(const struct pod_query *query, const json_t *object, pod_list *pods)
 {
 	const char *container = query->container ?: default_container(object);
@@ -203,10 +214,10 @@ static void add_pod(const struct pod_query *query, const json_t *object, pod_lis
 	COPY(pod.container.namespace, member_text(object, "metadata.namespace"));
 	COPY(pod.container.pod, member_text(object, "metadata.name"));
 	COPY(pod.container.name, container);
-	pod.has_failed =
-		!check_container_exists(object, container, &pod.failure) ||
-		!check_container_runs(object, container, &pod.failure) ||
-		!find_agent(query, member_text(object, "spec.nodeName"), &pod, &pod.failure);
+	COPY(pod.node, member_text(object, "spec.nodeName"));
+	pod.has_failed = !check_container_exists(object, container, &pod.failure) ||
+			 !check_container_runs(object, container, &pod.failure) ||
+			 !(share_agent(pods, &pod) || find_agent(query, &pod, &pod.failure));
 	vec_push(pods, pod);
 }
 

@@ -16,8 +16,9 @@ struct pod_query {
 
 struct pod {
 	struct pod_container container; /* without its id */
-	char agent[254];		/* the name of the agent's pod */
-	bool has_failed;		/* and so cannot be recorded */
+	char node[254];
+	char agent[254]; /* the name of the agent's pod */
+	bool has_failed; /* and so cannot be recorded */
 	struct error failure;
 };
 

@@ -208,6 +208,16 @@ def test_cycles_alone_stay_cycles(cluster):
     assert facts()["events"] == [{"name": "cycles", "samples": 20, "period": 140}]
 
 
+def test_a_nodes_agent_is_looked_for_once(cluster):
+    for name, node in ("a", "one"), ("b", "two"), ("c", "one"):
+        cluster.script_pod(name, made_up(name, Event(), 1, 10**9), node)
+    cluster.pod("-l", "app=web")
+    asked = [call["flags"].get("field-selector") for call in calls()]
+    assert list(filter(None, asked)) == ["spec.nodeName=one", "spec.nodeName=two"]
+    agents = {call["command"][3]: call["words"][1] for call in calls() if call["command"]}
+    assert agents["default/a/app"] == agents["default/c/app"] != agents["default/b/app"]
+
+
 def test_missing_replicas_are_named_and_noted_in_the_file(cluster):
     cluster.add_pod("pending", phase="Pending", status={"state": {}})
     cluster.script_pod("good", made_up("good", Event(), 1, 10**9))
