@@ -5,7 +5,7 @@ import select
 import subprocess
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from typing import Any
 from bench.rows import Row, count, seconds, share, size
 from bench.running import PERCH_RECORD, PERF_RECORD, Bench, Trial, Word
 
-WARM_UP = 0.4  # of the run; by then the symbols have been loaded
+WARM_UP = 0.4  # of the run; by then the debug files have been read
+LONGER = 6  # times, for a run in which few new functions are met after that
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,20 @@ def read_samples(trial: Trial, tool: Word) -> Iterator[Sample]:
         yield Sample(float(stamp), names)
 
 
+def cpu_per_sample(recording: Recording, samples: list[Sample]) -> float:
+    steady = [each for each in samples if each.time > samples[-1].time - recording.steady_time]
+    return recording.steady_cpu / len(steady)
+
+
+def cpu_in_longer_run(bench: Bench, trial: Trial) -> float:
+    recording = record(replace(bench, seconds=LONGER * bench.seconds), trial, PERCH_RECORD)
+    return cpu_per_sample(recording, list(read_samples(trial, PERCH_RECORD[0])))
+
+
 def profile(bench: Bench, trial: Trial, recorder: list[Word]) -> dict[str, float]:
     recording = record(bench, trial, recorder)
     report = trial.run(recorder[0], "report", "--stdio")
     samples = list(read_samples(trial, recorder[0]))
-    steady = [each for each in samples if each.time > samples[-1].time - recording.steady_time]
     # CPython's main() leaves no frame: it jumps to Py_BytesMain().
     in_main = list(dropwhile(lambda each: "Py_BytesMain" not in each.functions, samples))
     return {
@@ -78,7 +88,7 @@ def profile(bench: Bench, trial: Trial, recorder: list[Word]) -> dict[str, float
         "wait": recording.wind_down + report.seconds,
         "size": trial.size_of("perf.data"),
         "whole": sum(each.functions[-1:] == ["_start"] for each in in_main) / len(in_main),
-        "cpu": recording.steady_cpu / len(steady),
+        "cpu": cpu_per_sample(recording, samples),
         "memory": report.peak_memory,
     }
 
@@ -98,5 +108,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield row("File size", "size", show=size, times_better=15)
     yield row("Whole stacks once `main` has started", "whole", show=share, at_least=0.999)
     yield row("The recorder's own CPU for a sample", "cpu", show=seconds, at_most=15e-6)
+    (longer,) = bench.interleave(3, lambda trial: cpu_in_longer_run(bench, trial))
+    yield Row(f"The same in a run {LONGER} times as long", seconds, longer)
     yield row("Peak memory of `report`", "memory", show=size, times_better=3)
     yield row("Samples", "samples", show=count)

@@ -1,8 +1,8 @@
-"""Two interpreters at once with DWARF stacks, at 10,000 Hz and at the kernel's maximum rate."""
+"""Two interpreters at once with DWARF stacks, from 10,000 Hz up to the kernel's maximum rate."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from bench.rows import Row, count, share
@@ -33,26 +33,36 @@ def record_two(bench: Bench, trial: Trial, recorder: list[Word]) -> dict[str, fl
     }
 
 
-def measure(bench: Bench) -> Iterator[Row]:
+def race(bench: Bench, *flags: str) -> Callable[..., Row]:
+    """Runs both with these flags. The result makes a row of one of their figures."""
+    results = bench.interleave(
+        3,
+        lambda trial: record_two(bench, trial, [*PERCH_RECORD, *flags]),
+        lambda trial: record_two(bench, trial, [*PERF_RECORD, "--no-buildid", *flags]),
+    )
+
     def row(name: str, key: str, **rest: Any) -> Row:
         ours, perfs = ([result[key] for result in own] for own in results)
         return Row(name, ours=ours, peers=perfs, **rest)
 
-    for rate in "10000", "max":
-        results = bench.interleave(
-            3,
-            lambda trial: record_two(bench, trial, [*PERCH_RECORD, "-F", rate]),
-            lambda trial: record_two(bench, trial, [*PERF_RECORD, "--no-buildid", "-F", rate]),
-        )
-        if rate == "max":
-            yield row("Lost at `-F max`", "lost share", show=share, at_most=0.05)
-        else:
-            yield row("Samples lost at 10,000 Hz", "lost", show=count, at_most=0)
-        yield row("Dropped because a ring was full", "dropped share", show=share)
-        yield row("Samples kept", "samples", show=count)
-        yield row("Whole stacks among them", "whole", show=share, at_least=0.99)
+    return row
 
-    like_perf: list[Word] = [*PERCH_RECORD, "-F", "max", "--call-graph", "dwarf,8192"]
-    results = [*bench.interleave(3, lambda trial: record_two(bench, trial, like_perf)), results[1]]
-    yield row("Lost at `-F max` with perf's 8 KB copies", "lost share", show=share)
-    yield row("Whole stacks then", "whole", show=share)
+
+def details(row: Callable[..., Row]) -> Iterator[Row]:
+    yield row("Dropped because a ring was full", "dropped share", show=share)
+    yield row("Samples kept", "samples", show=count)
+    yield row("Whole stacks among them", "whole", show=share, at_least=0.99)
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    row = race(bench, "-F", "10000")
+    yield row("Samples lost at 10,000 Hz", "lost", show=count, at_most=0)
+    yield from details(row)
+    row = race(bench, "-F", "30000")
+    yield row("Lost at 30,000 Hz", "lost share", show=share)
+    yield from details(row)
+    row = race(bench, "-F", "max")
+    yield row("Lost at `-F max`", "lost share", show=share, at_most=0.05)
+    yield from details(row)
+    row = race(bench, "-F", "max", "--call-graph", "dwarf,8")
+    yield row("Lost at `-F max` with copies of 8 bytes", "lost share", show=share)
