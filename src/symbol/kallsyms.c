@@ -8,7 +8,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define FRESH_FOR (2 * SECOND)
+/* Some code is in no list, however often that is read. */
+#define PAUSE_AFTER_FAILURE (2 * SECOND)
 
 /* The list gives no sizes. Past this, an address is in code that came or went since it was read. */
 enum { MAX_FUNCTION_SIZE = 128 << 10 };
@@ -107,7 +108,10 @@ static bool marks_end(const char *name)
 static void read_past(struct kallsyms *kallsyms, uint64_t address)
 {
 	struct symtab *table = &kallsyms->table;
-	kallsyms->listing = kallsyms->listing ?: listing_open();
+	if (!kallsyms->listing) {
+		kallsyms->opened_at = clock_now();
+		kallsyms->listing = listing_open();
+	}
 
 	struct entry entry;
 	while (next_entry(kallsyms->listing, &entry) && entry.address) {
@@ -124,35 +128,61 @@ static void read_past(struct kallsyms *kallsyms, uint64_t address)
 			return;
 	}
 	vec_sort(&table->symbols, by_address);
-	kallsyms->completed_at = clock_now();
+	kallsyms->is_complete = true;
 }
 
-/* BPF programs come and go, and a new one would pass for a part of the one before it. */
-static void forget_if_stale(struct kallsyms *kallsyms, uint64_t address)
+/* The kernel's own functions with that prefix have no tag after it. */
+static bool is_bpf(const struct symbol *symbol)
 {
-	if (!kallsyms->completed_at || !kallsyms->table.symbols.count ||
-	    clock_now() - kallsyms->completed_at < FRESH_FOR)
-		return;
+	const char *tag = text_after(symbol->name, "bpf_prog_");
+	return tag && strspn(tag, "0123456789abcdef") == 16;
+}
+
+static uint64_t *known_reach(struct kallsyms *kallsyms, const struct symbol *program)
+{
+	uint64_t name = hash_bytes(program->name, strlen(program->name));
+	return &map_slot(&kallsyms->reaches, program->start, name)->number;
+}
+
+/* A BPF program that is newer than the list would pass for a part of the one before it. */
+static bool may_be_newer(struct kallsyms *kallsyms, uint64_t address)
+{
 	const struct symbol *symbol = symtab_find(&kallsyms->table, address);
-	if (!symbol || text_after(symbol->name, "bpf_prog_")) {
-		kallsyms_release(kallsyms);
-		*kallsyms = (struct kallsyms){0};
-	}
+	if (!symbol)
+		return clock_now() - kallsyms->failed_at >= PAUSE_AFTER_FAILURE;
+	return is_bpf(symbol) && address > *known_reach(kallsyms, symbol);
 }
 
-const struct symbol *kallsyms_find(struct kallsyms *kallsyms, uint64_t address)
+static void forget_list(struct kallsyms *kallsyms)
 {
-	forget_if_stale(kallsyms, address);
+	listing_release(&kallsyms->listing);
+	symtab_release(&kallsyms->table);
+	*kallsyms = (struct kallsyms){.reaches = kallsyms->reaches};
+}
+
+const struct symbol *kallsyms_find(struct kallsyms *kallsyms, uint64_t address, uint64_t sampled_at)
+{
+	if (kallsyms->is_complete && kallsyms->table.symbols.count &&
+	    sampled_at > kallsyms->opened_at && may_be_newer(kallsyms, address))
+		forget_list(kallsyms);
 	size_t below = vec_count_up_to(&kallsyms->table.symbols, start, address);
-	if (!kallsyms->completed_at && (below == 0 || below == kallsyms->table.symbols.count))
+	if (!kallsyms->is_complete && (below == 0 || below == kallsyms->table.symbols.count))
 		read_past(kallsyms, address);
-	return symtab_find(&kallsyms->table, address);
+
+	const struct symbol *symbol = symtab_find(&kallsyms->table, address);
+	if (!symbol && sampled_at <= kallsyms->opened_at)
+		kallsyms->failed_at = clock_now();
+	if (symbol && is_bpf(symbol)) {
+		uint64_t *reach = known_reach(kallsyms, symbol);
+		*reach = MAX(*reach, address);
+	}
+	return symbol;
 }
 
 void kallsyms_release(struct kallsyms *kallsyms)
 {
-	listing_release(&kallsyms->listing);
-	symtab_release(&kallsyms->table);
+	forget_list(kallsyms);
+	map_release(&kallsyms->reaches);
 }
 
 uint64_t kallsyms_anchor(const char *name)

@@ -3,17 +3,23 @@
  * The kernel takes some 50 ms to print them all, so the list is read only as far as needed. */
 #pragma once
 
+#include "base/map.h"
 #include "symbol/symtab.h"
 
 /* Zero is valid, and means that nothing has been read yet. */
 struct kallsyms {
 	struct listing *listing;
-	uint64_t completed_at; /* 0 while there is more to read */
+	uint64_t opened_at;
+	bool is_complete;
 	struct symtab table;
+	uint64_t failed_at; /* when it last lacked something that is older than it */
+	struct map reaches; /* of each BPF program: the highest address that is known to be in it */
 };
 
-/* The function that covers `address`, or NULL. It is valid until the next call. */
-const struct symbol *kallsyms_find(struct kallsyms *kallsyms, uint64_t address);
+/* The function that covers `address`, or NULL. It is valid until the next call. The list is read
+ * again if the code may have come between then and `sampled_at`, a time of clock_now() or 0. */
+const struct symbol *kallsyms_find(struct kallsyms *kallsyms, uint64_t address,
+				   uint64_t sampled_at);
 void kallsyms_release(struct kallsyms *kallsyms);
 
 /* Where `_text` or `_stext` lies in this boot; 0 if the kernel hides its addresses. */

@@ -21,7 +21,7 @@ void symbolizer_expect(struct symbolizer *symbolizer, struct object *object)
 static void read_kallsyms(void *context)
 {
 	struct symbolizer *symbolizer = context;
-	kallsyms_find(&symbolizer->kallsyms, symbolizer->kernel_end);
+	kallsyms_find(&symbolizer->kallsyms, symbolizer->kernel_end, 0);
 }
 
 void symbolizer_expect_kernel(struct symbolizer *symbolizer, uint64_t end)
@@ -45,10 +45,12 @@ static const struct symbol *find_in_binary(struct symbolizer *symbolizer, struct
 	return binary_names_lookup(*names, *address, &symbolizer->strings, &symbolizer->scratch);
 }
 
-static const struct symbol *find_in_kernel(struct symbolizer *symbolizer, uint64_t address)
+static const struct symbol *find_in_kernel(struct symbolizer *symbolizer, uint64_t address,
+					   uint64_t time)
 {
 	job_finish(&symbolizer->kallsyms_job);
-	return kallsyms_find(&symbolizer->kallsyms, address);
+	bool is_live = symbolizer->jit_source == JIT_FROM_LIVE_FILES;
+	return kallsyms_find(&symbolizer->kallsyms, address, is_live ? time : 0);
 }
 
 /* After a reboot the kernel has moved as a whole, but each module lies somewhere else. */
@@ -59,7 +61,7 @@ static bool is_running(const struct symbolizer *symbolizer, const struct object 
 }
 
 static const struct place *work_out(struct symbolizer *symbolizer, struct object *object,
-				    uint64_t offset)
+				    uint64_t offset, uint64_t time)
 {
 	source_frames *frames = &symbolizer->scratch;
 	const struct symbol *symbol = NULL;
@@ -68,7 +70,7 @@ static const struct place *work_out(struct symbolizer *symbolizer, struct object
 	if (object->identity.kind == OBJECT_USER)
 		symbol = find_in_binary(symbolizer, object, offset, &address);
 	else if (object->identity.kind == OBJECT_KERNEL && is_running(symbolizer, object))
-		symbol = find_in_kernel(symbolizer, address);
+		symbol = find_in_kernel(symbolizer, address, time);
 
 	/* The symbol's name tells clones such as f.cold apart, and is the one that perf shows. */
 	vec_extend(frames, 1);
@@ -154,7 +156,7 @@ const struct place *symbolizer_lookup(struct symbolizer *symbolizer, struct obje
 	const struct place *place = symbolizer_known(symbolizer, object, offset);
 	while (place && place->since > time)
 		place = place->older;
-	return place ? place : work_out(symbolizer, object, offset);
+	return place ? place : work_out(symbolizer, object, offset, time);
 }
 
 const struct place *symbolizer_learn(struct symbolizer *symbolizer, const struct object *object,

@@ -1,4 +1,5 @@
-/* Spends a third of a second in a BPF program named `spin`. It needs root. */
+/* Spends a third of a second in a BPF program named `spin`, or as its argument says. It needs root.
+ */
 #include <linux/bpf.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -8,7 +9,7 @@
 
 enum { LENGTH = 4000 };
 
-int main(void)
+int main(int argc, char **argv)
 {
 	static struct bpf_insn code[LENGTH] = {{BPF_ALU64 | BPF_MOV | BPF_K}};
 	for (int i = 1; i < LENGTH - 1; i++)
@@ -19,6 +20,8 @@ int main(void)
 				      .insn_cnt = LENGTH,
 				      .prog_name = "spin"},
 			      run;
+	if (argc > 1)
+		snprintf(load.prog_name, sizeof load.prog_name, "%s", argv[1]);
 	load.insns = (uintptr_t)code;
 	load.license = (uintptr_t) "";
 	static char packet[64];

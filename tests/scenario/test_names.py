@@ -12,6 +12,8 @@ from harness import (
     PERCH,
     PROGRAMS,
     finish,
+    machine_lacks,
+    need_root,
     need_tool,
     perch,
     perf,
@@ -235,3 +237,17 @@ def test_random_damage_never_crashes():
             data[generator.randrange(start, len(data))] = generator.randrange(256)
         Path("damaged/stacks").write_bytes(data)
         assert perch("export", "--symfs", "damaged").stdout
+
+
+def test_a_bpf_program_is_not_taken_for_the_one_before_it():
+    """The second is loaded just after perch has read the kernel's list of names for the first."""
+    need_root()
+    listed = Path("/proc/sys/net/core/bpf_jit_kallsyms")
+    if not listed.exists() or listed.read_text() != "1\n":
+        machine_lacks("names for BPF programs")
+    script = 'exec >/dev/null 2>&1; "$0" first && "$0" second'
+    if perch("record", "sh", "-c", script, program("bpf.c"), status=None).status == 1:
+        machine_lacks("the right to load BPF programs")
+    frames = perch("script", "-F", "pid,ip,sym", "-G").stdout
+    found = re.findall(r"^ *(\d+) +\w+ bpf_prog_[0-9a-f]{16}_(first|second)$", frames, re.M)
+    assert [name for _, name in dict.fromkeys(found)] == ["first", "second"]
