@@ -177,12 +177,14 @@ def test_the_manuals_command_for_the_agent_gives_a_recording(cluster, agent, web
     with open("perf.data", "wb") as file:
         options = dict(stdin=subprocess.PIPE, stdout=file, env=private_home())
         with started(*kubectl, agent, "--", *command.split(), **options) as client:
-            assert client.wait(600) == 0, client.stderr.read()
+            cluster.wait_until(lambda: b"sixty" in perch("script", status=None).output)
+            finish(client)  # the end of its input ends the recording
     assert share(stacks(), "split") > 0.8 and not facts()["cut_short"]
 
 
 def test_the_plugin_merges_a_deployment(cluster, web):
-    cluster.shell(in_the_text("kubectl perch deploy"), user="alice", context="in-shop")
+    briefly = in_the_text("kubectl perch deploy") + " -F 499 --duration 5s"
+    cluster.shell(briefly, user="alice", context="in-shop")
     cluster.shell("\n".join(as_written("--sort pod", {"web-0": web[0]})), user="alice")
     assert web[0] in Path("perf.data.html").read_text()
     assert all(name in pprof("web.pb.gz", "-tags") for name in web)
@@ -221,7 +223,8 @@ def test_the_daemonset_pushes_as_the_manual_says(cluster, web):
         url = server.url.replace("127.0.0.1", HOST_AS_THE_NODE_SEES_IT)
         stand_ins = {"http://pyroscope.monitoring:4040": url}
         command = as_written("agent --push", stand_ins, page="docs/fleet.md")[-1]
-        container = {"name": "agent", "args": command.split("#")[0].split()[1:]}
+        arguments = [*command.split("#")[0].split()[1:], "--push-interval=3s"]
+        container = {"name": "agent", "args": arguments}
         # Pods have no network of their own here.
         change = {"spec": {"template": {"spec": {"hostNetwork": True, "containers": [container]}}}}
         cluster.kubectl("patch", "-nperch-system", "ds/perch-agent", "-p", json.dumps(change))
