@@ -4,7 +4,10 @@
 
 /* Nameless frames in fewer samples than this are not worth a line. */
 #define NOTABLE_SHARE 0.05
+
+/* A machine that stalls for a moment loses a few samples, whatever the settings. */
 #define NOTABLE_LOSS 0.01
+enum { NOTABLE_LOST = 100 };
 
 static const struct runtime {
 	const char *files[2]; /* how the names of its binaries start */
@@ -120,7 +123,8 @@ void advise_on_refusal(text_list *lines, int refusal)
 
 void advise_on_losses(text_list *lines, const struct tally *tally, bool rings_ran_low)
 {
-	if (share_of(tally->lost, tally->lost + tally->quality.samples) < NOTABLE_LOSS)
+	if (tally->lost < NOTABLE_LOST ||
+	    share_of(tally->lost, tally->lost + tally->quality.samples) < NOTABLE_LOSS)
 		return;
 	vec_push(lines,
 		 text_copy(rings_ran_low

@@ -139,8 +139,8 @@ def test_many_losses_come_with_a_remedy_and_few_do_not():
     for rate in "max", 99:
         summary = perch("record", "-F", rate, "-e", "cpu-clock:u", program(), "split", 0.1).stderr
         found = check()
-        is_notable = found["lost"] and 100 * found["lost"] >= found["samples"] + found["lost"]
-        assert ("a lower -F loses fewer" in summary) == bool(is_notable)
+        is_notable = found["lost"] >= max(100, (found["samples"] + found["lost"]) / 100)
+        assert ("a lower -F loses fewer" in summary) == is_notable
 
 
 def test_a_loss_is_counted_in_only_one_file_of_a_series():

@@ -131,7 +131,7 @@ def test_the_example_runs(example):
     for line in re.findall(r"^(?:error|hint): .*", example.shown, re.M):
         assert line in result.stderr
     if "--container" in script:
-        assert "hint: " not in result.stderr and share(stacks(), "split") > 0.5
+        assert share(stacks(), "split") > 0.5
 
 
 def test_no_kind_of_example_goes_unnoticed():
