@@ -130,9 +130,13 @@ static ssize_t send_all(int fd, unsigned char *bytes, size_t size, int round)
 			      : sendmsg(fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 3}, 0);
 }
 
+#ifndef TRANSFER_SIZE /* each must take long enough to be interrupted */
+#define TRANSFER_SIZE (16 << 20)
+#endif
+
 static void transfers(void)
 {
-	enum { SIZE = 16 << 20, ROUNDS = 6 };
+	enum { SIZE = TRANSFER_SIZE, ROUNDS = 6 };
 	unsigned char *bytes = malloc(SIZE);
 	int ends[2], zero = open("/dev/zero", O_RDONLY), status;
 	CHECK(bytes && socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);

@@ -95,7 +95,7 @@ def programs_for(arch):
 
     programs = {"stacks": built("stacks.c"), "deny": built(RIGS / "deny.c")}
     if arch == "aarch64":
-        programs["calls"] = built("calls.c")
+        programs["calls"] = built("calls.c", "-DTRANSFER_SIZE=2097152")
         programs["signed"] = built("stacks.c", "-mbranch-protection=pac-ret+leaf")
         programs["without-cfi"] = built("stacks.c", *NO_CFI.split())
     else:

@@ -60,7 +60,6 @@ def lay_out_programs(script):
     built = {
         "stacks": program(),
         "words": program("words.c"),
-        "work": program("work.c"),
         "with-fp": program("work.c", "-fno-omit-frame-pointer"),
         "without-fp": program("work.c", "-fomit-frame-pointer"),
     }
@@ -68,6 +67,7 @@ def lay_out_programs(script):
         shutil.copy(path, name)
     work = f"split {LONG}" if "echo stop" in script else "naps 0.5"
     write_script("server", f'[ "$1" = split ] || set -- {work}\nexec ./stacks "$@"')
+    write_script("work", "exec ./with-fp $(($1 / 20)) $2")
     for name in "app", "warm-up", "load-test":
         write_script(name, "exec ./stacks split 0.2")
     Path("text").write_text("".join(f"{number}\n" for number in range(15000)))
