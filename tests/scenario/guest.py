@@ -42,7 +42,10 @@ NEW = Guest("6.12", "x86_64", "6.12")
 # This one has an `instructions` counter, and each instruction takes four cycles. Its clock counts
 # instructions too, which a second CPU would spend in spinning.
 ARM = Guest("arm", "aarch64", "6.12", qemu_flags="-icount shift=2,sleep=off -smp 1")
-ARM_WITHOUT_PMU = Guest("arm-without-pmu", "aarch64", "6.12", "max,pauth-impdef=on,pmu=off")
+# With two CPUs on a busy host, a traced program and its tracer mostly wait for each other.
+ARM_WITHOUT_PMU = Guest(
+    "arm-without-pmu", "aarch64", "6.12", "max,pauth-impdef=on,pmu=off", "-smp 1"
+)
 
 
 @dataclass(frozen=True)
