@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import scripted
-from harness import need_tool, perch
+from harness import need_tool, perch, wait_until
 from hostile import FUNCTION_AS_SHOWN, THREAD_AS_SHOWN, hostile_recording
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
@@ -228,14 +228,14 @@ def test_nonsense_in_a_link_is_ignored(app):
 def test_themes_and_a_narrow_window(app):
     light = app.colour(0.2, 3)
     app.emulate("setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "dark"}])
-    app.settle()
-    assert sum(app.colour(0.2, 3)) < sum(light) - 100
+    # An emulated change reaches the page some frames later.
+    wait_until(lambda: sum(app.colour(0.2, 3)) < sum(light) - 100)
     app.click("Light")
     assert app.colour(0.2, 3) == light
 
     app.resize(360)
+    wait_until(lambda: app.js("return document.documentElement.scrollWidth") <= 360)
     app.settle()
-    assert app.js("return document.documentElement.scrollWidth") <= 360
     assert app.tooltip(0.7, 3).startswith("render")
 
 
