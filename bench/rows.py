@@ -1,8 +1,9 @@
 """The results: medians with their spread, ratios to the peer, and whether targets are met."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,16 @@ class Row:
     times_better: float | None = None  # a target for the ratio
     at_most: float | None = None  # a target for perch's own median
     at_least: float | None = None  # the same, where more is better
+
+
+def rows_from(results: Sequence[Sequence[Mapping[str, float]]]) -> Callable[..., Row]:
+    """From perch's repeats and the peer's, a function that makes the row of one figure."""
+
+    def row(name: str, key: str, **rest: Any) -> Row:
+        ours, peers = ([result[key] for result in own] for own in results)
+        return Row(name, ours=ours, peers=peers, **rest)
+
+    return row
 
 
 def seconds(value: float) -> str:

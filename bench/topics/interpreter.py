@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any
 
-from bench.rows import Row, count, seconds, share, size
+from bench.rows import Row, count, rows_from, seconds, share, size
 from bench.running import PERCH_RECORD, PERF_RECORD, Bench, Trial, Word
 
 WARM_UP = 0.4  # of the run; by then the debug files have been read
@@ -99,11 +98,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         lambda trial: profile(bench, trial, PERCH_RECORD),
         lambda trial: profile(bench, trial, PERF_RECORD),
     )
-
-    def row(name: str, key: str, **rest: Any) -> Row:
-        ours, perfs = ([result[key] for result in own] for own in results)
-        return Row(name, ours=ours, peers=perfs, **rest)
-
+    row = rows_from(results)
     yield row("From the program's exit to the report", "wait", show=seconds, times_better=50)
     yield row("File size", "size", show=size, times_better=15)
     yield row("Whole stacks once `main` has started", "whole", show=share, at_least=0.999)

@@ -3,9 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
 
-from bench.rows import Row, count, share
+from bench.rows import Row, count, rows_from, share
 from bench.running import PERCH, PERCH_RECORD, PERF_RECORD, Bench, Trial, Word
 
 SHORTER = 0.4  # than other workloads: perf writes up to a gigabyte a second
@@ -40,12 +39,7 @@ def race(bench: Bench, *flags: str) -> Callable[..., Row]:
         lambda trial: record_two(bench, trial, [*PERCH_RECORD, *flags]),
         lambda trial: record_two(bench, trial, [*PERF_RECORD, "--no-buildid", *flags]),
     )
-
-    def row(name: str, key: str, **rest: Any) -> Row:
-        ours, perfs = ([result[key] for result in own] for own in results)
-        return Row(name, ours=ours, peers=perfs, **rest)
-
-    return row
+    return rows_from(results)
 
 
 def details(row: Callable[..., Row]) -> Iterator[Row]:

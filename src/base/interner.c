@@ -36,10 +36,15 @@ uint32_t intern(struct interner *interner, const void *bytes, size_t size)
 	return interner->slots[i] - 1;
 }
 
+const void *intern_bytes(struct interner *interner, const void *bytes, size_t size)
+{
+	uint32_t number = intern(interner, bytes, size);
+	return interner->values.items[number].bytes;
+}
+
 const char *intern_text(struct interner *interner, const char *text)
 {
-	uint32_t number = intern(interner, text, strlen(text));
-	return interner->values.items[number].bytes;
+	return intern_bytes(interner, text, strlen(text));
 }
 
 void interner_release(struct interner *interner)

@@ -18,7 +18,8 @@ struct interner {
 
 uint32_t intern(struct interner *interner, const void *bytes, size_t size);
 
-/* The one copy of `text`, so that equal texts are equal pointers. */
+/* Each gives the one copy, so that equal contents are equal pointers. */
+const void *intern_bytes(struct interner *interner, const void *bytes, size_t size);
 const char *intern_text(struct interner *interner, const char *text);
 
 void interner_release(struct interner *interner);

@@ -1,4 +1,3 @@
-#include "base/escape.h"
 #include "base/units.h"
 #include "cli/input.h"
 #include "cli/output.h"

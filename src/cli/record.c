@@ -1,7 +1,6 @@
 #include <limits.h>
 #include <zstd.h>
 
-#include "base/escape.h"
 #include "base/units.h"
 #include "cli/capture_flags.h"
 #include "cli/filing_flags.h"

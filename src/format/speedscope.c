@@ -33,35 +33,35 @@ static void put_stack(struct json *json, const struct profile *profile, struct f
 }
 
 /* Samples of one stack that follow each other. */
-struct run {
+struct streak {
 	uint32_t stack;
 	uint64_t weight;
 };
 
-typedef VEC(struct run) run_list;
+typedef VEC(struct streak) streak_list;
 
-/* The format has no times, only an order, so a run loses nothing by being joined. */
-static run_list runs_of(const struct subject *subject, const struct track *track)
+/* The format has no times, only an order, so a streak loses nothing by being joined. */
+static streak_list streaks_of(const struct subject *subject, const struct track *track)
 {
-	run_list runs = {0};
+	streak_list streaks = {0};
 	vec_for_each (entry, &track->entries) {
 		struct track_sample sample = track_sample_at(subject->profile, *entry);
-		if (!runs.count || vec_last(&runs)->stack != sample.stack)
-			vec_push(&runs, (struct run){sample.stack});
-		vec_last(&runs)->weight +=
+		if (!streaks.count || vec_last(&streaks)->stack != sample.stack)
+			vec_push(&streaks, (struct streak){sample.stack});
+		vec_last(&streaks)->weight +=
 			subject->weight == WEIGHT_SAMPLES ? sample.samples : sample.period;
 	}
-	return runs;
+	return streaks;
 }
 
 /* Returns the track's total weight. */
 static uint64_t put_track(struct json *json, const struct subject *subject, struct frame_list *list,
 			  const struct track *track)
 {
-	SCOPED(vec) run_list runs = runs_of(subject, track);
+	SCOPED(vec) streak_list streaks = streaks_of(subject, track);
 	uint64_t total = 0;
-	vec_for_each (run, &runs)
-		total += run->weight;
+	vec_for_each (streak, &streaks)
+		total += streak->weight;
 	const struct profile_thread *thread = &track->thread;
 	SCOPED(heap)
 	char *name = thread->tid == -1 ? text_copy(thread->comm)
@@ -73,9 +73,9 @@ static uint64_t put_track(struct json *json, const struct subject *subject, stru
 	json_string(json, "unit", subject_weighs_time(subject) ? "nanoseconds" : "none");
 	json_unsigned(json, "startValue", 0);
 	json_unsigned(json, "endValue", total);
-	JSON_COLUMN(json, "samples", run, &runs,
-		    put_stack(json, subject->profile, list, run->stack));
-	JSON_COLUMN(json, "weights", run, &runs, json_unsigned(json, NULL, run->weight));
+	JSON_COLUMN(json, "samples", streak, &streaks,
+		    put_stack(json, subject->profile, list, streak->stack));
+	JSON_COLUMN(json, "weights", streak, &streaks, json_unsigned(json, NULL, streak->weight));
 	json_close_object(json);
 	return total;
 }

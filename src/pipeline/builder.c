@@ -248,8 +248,7 @@ void builder_take_waits(struct builder *builder, uint64_t time)
 	struct walker *walker = &builder->walker;
 	for (const struct wait_message *wait; (wait = stored_next_wait(&builder->stored, time));) {
 		walker->steps.count = 0;
-		vec_extend(&walker->steps, wait->depth);
-		memcpy(walker->steps.items, wait + 1, wait->depth * sizeof(struct step));
+		vec_append(&walker->steps, wait + 1, wait->depth);
 		struct profile_thread thread = {wait->comm, wait->pid, wait->tid};
 		struct profile_sample sample = {
 			.key.stack = namer_add_stack(&builder->namer, walker, wait->time).index,

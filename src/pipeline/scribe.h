@@ -48,8 +48,7 @@ struct scribe {
 /* Starts a file, which will owe nothing to an earlier one. `preamble->events` must last. */
 void scribe_begin(struct scribe *scribe, int fd, bool is_pipe, const struct preamble *preamble);
 
-/* Starts to read the names that these messages will need, side by side and not one after another.
- */
+/* Starts to read the names that these messages will need, side by side. */
 void scribe_look_ahead(struct scribe *scribe, struct cursor messages);
 
 /* Takes in a message from the tracer, once a file is begun and `checkpoint_interval` is set. */

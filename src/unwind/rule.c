@@ -95,11 +95,10 @@ static const struct rule *keep_rule(struct rule_cache *cache, const struct rule 
 				    const struct saved_register *saved)
 {
 	uint8_t bytes[sizeof *head + MAX_REGISTERS * sizeof *saved];
+	size_t saved_size = head->saved_count * sizeof *saved;
 	memcpy(bytes, head, sizeof *head);
-	memcpy(bytes + sizeof *head, saved, head->saved_count * sizeof *saved);
-	uint32_t number =
-		intern(&cache->distinct, bytes, sizeof *head + head->saved_count * sizeof *saved);
-	return cache->distinct.values.items[number].bytes;
+	memcpy(bytes + sizeof *head, saved, saved_size);
+	return intern_bytes(&cache->distinct, bytes, sizeof *head + saved_size);
 }
 
 static const struct rule *condense(struct rule_cache *cache, Dwarf_Frame *frame)

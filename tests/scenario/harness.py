@@ -145,6 +145,11 @@ def shell_words(*words):
     return shlex.join(map(str, words))
 
 
+def write_script(path, body):
+    Path(path).write_text(f"#!/bin/sh\n{body}\n")
+    Path(path).chmod(0o755)
+
+
 def wait_until(condition):
     """Polls until condition() is true, and returns its value."""
     deadline = time.monotonic() + PATIENCE

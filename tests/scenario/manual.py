@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PERCH, ROOT, private_home, run
+from harness import PERCH, ROOT, private_home, run, write_script
 
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```|(?<=\n\n)((?:    [^\n]*\n+)+)", re.M | re.S)
 STARTS_WITH_A_COMMAND = re.compile(r"(sudo |\./)?(perch [a-z]|perf |make |tar |apt-get )")
@@ -48,11 +48,6 @@ def filled_in(command, stand_ins):
     for placeholder, value in stand_ins.items():
         command = command.replace(placeholder, str(value))
     return command
-
-
-def write_script(path, body):
-    Path(path).write_text(f"#!/bin/sh\n{body}\n")
-    Path(path).chmod(0o755)
 
 
 def shell(script, env=None, **options):

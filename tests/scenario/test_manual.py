@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from containers import cgroup, container, make_root
-from harness import PROGRAMS, ROOT, made_once, need_root, perch, program, started
-from manual import examples_in, filled_in, shell, write_script
+from harness import PROGRAMS, ROOT, made_once, need_root, perch, program, started, write_script
+from manual import examples_in, filled_in, shell
 from pyroscope import pyroscope
 from readers import GO_SETTINGS, go
 from recordings import share, stacks

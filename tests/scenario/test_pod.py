@@ -24,6 +24,7 @@ from harness import (
     shell_words,
     started,
     wait_until,
+    write_script,
 )
 from perfdata import HOSTNAME, PID, Event, Recording, varint
 from readers import pprof
@@ -74,8 +75,7 @@ class Cluster:
 
     def script_pod(self, name, script, node="one", **options):
         """A pod for which a shell script answers."""
-        Path(f"{name}.reply").write_text(f"#!/bin/sh\n{script}\n")
-        Path(f"{name}.reply").chmod(0o755)
+        write_script(f"{name}.reply", script)
         self.add_pod(name, node, **options)
 
     def pod(self, *arguments, env=None, **options):

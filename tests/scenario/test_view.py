@@ -5,14 +5,13 @@ from pathlib import Path
 
 import pytest
 import scripted
-from harness import perch, program, wait_until
+from harness import perch, program, wait_until, write_script
 
 
 def fake_browser(name="browser", then=""):
     """It leaves its arguments, one to a line, in the file `opened`."""
     path = Path(name).resolve()
-    path.write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" >opening\n/bin/mv opening opened\n{then}\n')
-    path.chmod(0o755)
+    write_script(path, f'printf "%s\\n" "$@" >opening\n/bin/mv opening opened\n{then}')
     return path
 
 
