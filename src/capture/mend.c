@@ -1,11 +1,12 @@
 #include "capture/mend.h"
 
+#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "base/scope.h"
 #include "base/units.h"
+#include "capture/their_socket.h"
 #include "capture/transfer.h"
 
 /* The kernel's own codes for a call that it is about to restart. */
@@ -18,15 +19,6 @@ static uint64_t timespec_at(int tid, uint64_t address)
 	uint64_t seconds = (uint64_t)ptrace(PTRACE_PEEKDATA, tid, address, 0);
 	uint64_t nanoseconds = (uint64_t)ptrace(PTRACE_PEEKDATA, tid, address + sizeof(long), 0);
 	return seconds < UINT32_MAX ? MAX(seconds * SECOND + nanoseconds, 1) : 0;
-}
-
-static uint64_t socket_timeout(int pid, uint64_t their_fd, int option)
-{
-	SCOPED(fd) int process = (int)syscall(SYS_pidfd_open, pid, 0);
-	SCOPED(fd) int fd = (int)syscall(SYS_pidfd_getfd, process, their_fd, 0);
-	struct timeval timeout = {0};
-	getsockopt(fd, SOL_SOCKET, option, &timeout, &(socklen_t){sizeof timeout});
-	return (uint64_t)timeout.tv_sec * SECOND + (uint64_t)timeout.tv_usec * 1000;
 }
 
 /* How long the call waits at most (0 for no limit), and what it then returns. */
@@ -58,16 +50,16 @@ static uint64_t timeout_of(const struct system_call *call, int pid, int tid, int
 	case SYS_recvmmsg:
 	case SYS_accept:
 	case SYS_accept4:
-		return socket_timeout(pid, argument[0], SO_RCVTIMEO);
+		return their_socket_timeout(pid, (int)argument[0], SO_RCVTIMEO);
 	case SYS_connect:
 		*result = -EINPROGRESS;
-		return socket_timeout(pid, argument[0], SO_SNDTIMEO);
+		return their_socket_timeout(pid, (int)argument[0], SO_SNDTIMEO);
 	case SYS_write:
 	case SYS_writev:
 	case SYS_sendto:
 	case SYS_sendmsg:
 	case SYS_sendmmsg:
-		return socket_timeout(pid, argument[0], SO_SNDTIMEO);
+		return their_socket_timeout(pid, (int)argument[0], SO_SNDTIMEO);
 	default:
 		return 0;
 	}
@@ -89,10 +81,10 @@ void mend_hidden_stop(struct mend *mend, struct stopped *stopped, int pid, uint6
 	struct system_call next = call;
 	/* close() has let go of its descriptor, whatever it returns. */
 	if (result == -EINTR ? call.number == SYS_close
-			     : !transfer_rest(&call, stopped->tid, &next))
+			     : !transfer_rest(&call, pid, stopped->tid, &next))
 		return;
 
-	*mend = (struct mend){.call = call};
+	*mend = (struct mend){.call = call, .pid = pid};
 	uint64_t timeout = timeout_of(&call, pid, stopped->tid, &mend->timeout_result);
 	mend->deadline = timeout ? began + timeout : 0;
 	make(mend, stopped, &next);
@@ -132,7 +124,7 @@ void mend_call_stop(struct mend *mend, struct stopped *stopped, bool giving_up)
 
 	/* If a real signal is the cause, its stop comes next and undoes this. */
 	struct system_call next = *call;
-	bool has_more = is_transfer && transfer_rest(call, stopped->tid, &next);
+	bool has_more = is_transfer && transfer_rest(call, mend->pid, stopped->tid, &next);
 	bool is_unfinished = is_transfer ? has_more && (interrupted || result > 0) : interrupted;
 	if (is_unfinished && !timed_out && !(giving_up && call->result > 0)) {
 		make(mend, stopped, &next);

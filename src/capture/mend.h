@@ -13,6 +13,7 @@ enum mend_state { MEND_NONE, MEND_REWOUND, MEND_INSIDE };
 /* One for each thread. Zero is valid. */
 struct mend {
 	enum mend_state state;
+	int pid;
 	struct system_call call; /* as the program made it, with the result so far */
 	uint64_t deadline;	 /* when to interrupt it; 0 for never */
 	int64_t timeout_result;

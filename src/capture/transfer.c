@@ -10,6 +10,7 @@
 
 #include "base/memory.h"
 #include "base/scope.h"
+#include "capture/their_socket.h"
 
 enum { MAX_TRANSFER = 0x7ffff000 }; /* one call moves no more than this anyway */
 
@@ -51,7 +52,20 @@ static bool next_part(int tid, uint64_t parts, uint64_t count, uint64_t done, ui
 	return false;
 }
 
-bool transfer_rest(const struct system_call *call, int tid, struct system_call *rest)
+static bool next_part_of_message(int tid, uint64_t message, uint64_t done, uint64_t *buffer)
+{
+	return next_part(tid, peek(tid, message + offsetof(struct msghdr, msg_iov)),
+			 peek(tid, message + offsetof(struct msghdr, msg_iovlen)), done, buffer);
+}
+
+/* A datagram comes alone whatever the flags say, and a peek would start again at the first byte. */
+static bool waits_for_all(int pid, uint64_t fd, uint64_t flags)
+{
+	return (flags & (MSG_WAITALL | MSG_PEEK | MSG_OOB | MSG_ERRQUEUE)) == MSG_WAITALL &&
+	       their_socket_is_stream(pid, (int)fd);
+}
+
+bool transfer_rest(const struct system_call *call, int pid, int tid, struct system_call *rest)
 {
 	const uint64_t *argument = call->arguments;
 	uint64_t done = (uint64_t)call->result, *buffer = &rest->arguments[1];
@@ -65,20 +79,23 @@ bool transfer_rest(const struct system_call *call, int tid, struct system_call *
 	case SYS_read:
 		return skip_done(buffer, done) && is_endless_device(tid, argument[0]);
 	case SYS_recvfrom:
-		return (argument[3] & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
-		       skip_done(buffer, done);
+		return skip_done(buffer, done) && waits_for_all(pid, argument[0], argument[3]);
+	case SYS_recvmsg:
+		/* recvfrom would drop any control message that comes with the rest. */
+		*rest = (struct system_call){SYS_recvfrom, {argument[0], 0, 0, argument[2]}};
+		return waits_for_all(pid, argument[0], argument[2]) &&
+		       !peek(tid, argument[1] + offsetof(struct msghdr, msg_control)) &&
+		       next_part_of_message(tid, argument[1], done, buffer);
 	case SYS_write:
 	case SYS_sendto:
 		return skip_done(buffer, done);
 	case SYS_writev:
 		rest->number = SYS_write;
 		return next_part(tid, argument[1], argument[2], done, buffer);
-	case SYS_sendmsg: /* only a stream is ever cut short, and its first byte took the rest along
-			   */
+	case SYS_sendmsg:
+		/* Only a stream is ever cut short, and its first byte took the rest along. */
 		*rest = (struct system_call){SYS_sendto, {argument[0], 0, 0, argument[2]}};
-		return next_part(tid, peek(tid, argument[1] + offsetof(struct msghdr, msg_iov)),
-				 peek(tid, argument[1] + offsetof(struct msghdr, msg_iovlen)), done,
-				 buffer);
+		return next_part_of_message(tid, argument[1], done, buffer);
 	default:
 		return false;
 	}

@@ -130,6 +130,13 @@ static ssize_t send_all(int fd, unsigned char *bytes, size_t size, int round)
 			      : sendmsg(fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 3}, 0);
 }
 
+static ssize_t receive_all(int fd, unsigned char *bytes, size_t size, int round)
+{
+	struct iovec parts[] = {{bytes, size / 3}, {bytes + size / 3, size - size / 3}};
+	struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
+	return round % 2 ? recvmsg(fd, &message, MSG_WAITALL) : recv(fd, bytes, size, MSG_WAITALL);
+}
+
 #ifndef TRANSFER_SIZE /* each must take long enough to be interrupted */
 #define TRANSFER_SIZE (16 << 20)
 #endif
@@ -144,7 +151,7 @@ static void transfers(void)
 	for (int round = 0; round < ROUNDS; round++) {
 		CHECK(read(zero, bytes, SIZE) == SIZE);
 		if (reader == 0)
-			CHECK(recv(ends[0], bytes, SIZE, MSG_WAITALL) == SIZE);
+			CHECK(receive_all(ends[0], bytes, SIZE, round) == SIZE);
 		for (int i = 0; i < SIZE; i += 4093) {
 			CHECK(reader || bytes[i] == (unsigned char)(i + round));
 			bytes[i] = (unsigned char)(i + round);
@@ -154,6 +161,24 @@ static void transfers(void)
 	}
 	if (reader)
 		CHECK(waitpid(reader, &status, 0) == reader && status == 0);
+}
+
+/* A message that is shorter than the buffer has not been cut short. */
+static void messages(void)
+{
+	enum { SIZE = 10 };
+	unsigned char bytes[8 * SIZE] = {0};
+	for (int kind = 0; kind < 2; kind++) {
+		int ends[2], round = 0;
+		CHECK(socketpair(AF_UNIX, kind ? SOCK_SEQPACKET : SOCK_DGRAM, 0, ends) == 0);
+		CHECK(fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0 &&
+		      write(ends[1], bytes, SIZE) == SIZE);
+		for (double end = seconds(CLOCK_MONOTONIC) + 0.15;
+		     seconds(CLOCK_MONOTONIC) < end;) {
+			CHECK(write(ends[1], bytes, SIZE) == SIZE);
+			CHECK(receive_all(ends[0], bytes, sizeof bytes, round++) == SIZE);
+		}
+	}
 }
 
 static void job_control(void)
@@ -182,17 +207,14 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = {{"waits", waits},
-		     {"ignored", ignored},
-		     {"handled", handled},
-		     {"transfers", transfers},
-		     {"jobs", job_control}};
+	} modes[] = {{"waits", waits},	       {"ignored", ignored},   {"handled", handled},
+		     {"transfers", transfers}, {"messages", messages}, {"jobs", job_control}};
 	for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++) {
 		if (strcmp(argv[1], modes[i].name) == 0) {
 			modes[i].run();
 			return 0;
 		}
 	}
-	fputs("usage: calls waits|ignored|handled|transfers|jobs\n", stderr);
+	fputs("usage: calls waits|ignored|handled|transfers|messages|jobs\n", stderr);
 	return 2;
 }

@@ -54,7 +54,7 @@ struct options {
 	int error;     /* errno for refused calls, or 0 */
 	unsigned only; /* the classes to refuse; 0 means every call */
 	bool silent_pmu;
-	bool no_ptrace;
+	bool no_ptrace, no_getfd;
 	char **command;
 };
 
@@ -66,13 +66,14 @@ union attr {
 
 static _Noreturn void usage(void)
 {
-	fputs("usage: deny [--no-ptrace] [--silent-pmu] [[--only CLASS]... ERRNO] -- COMMAND...\n"
+	fputs("usage: deny [OPTION]... [[--only CLASS]... ERRNO] -- COMMAND...\n"
 	      "  ERRNO              perf_event_open fails with it: ENOENT, EPERM, EACCES, ...\n"
 	      "  --only hardware    ... only for events of the CPU's PMU\n"
 	      "  --only stack-user  ... only with PERF_SAMPLE_STACK_USER\n"
 	      "  --only kernel      ... only without exclude_kernel\n"
 	      "  --silent-pmu       hardware events open, but never count or sample\n"
 	      "  --no-ptrace        ptrace and process_vm_readv fail with EPERM\n"
+	      "  --no-getfd         pidfd_getfd fails with EPERM, as in a container\n"
 	      "Returns COMMAND's exit status, or 125 if deny itself fails.\n",
 	      stderr);
 	exit(FAILED);
@@ -112,6 +113,8 @@ static struct options parse_options(char **arg)
 			opt.silent_pmu = true;
 		else if (!strcmp(*arg, "--no-ptrace"))
 			opt.no_ptrace = true;
+		else if (!strcmp(*arg, "--no-getfd"))
+			opt.no_getfd = true;
 		else if (**arg == 'E' && !opt.error)
 			opt.error = parse_errno(*arg);
 		else
@@ -128,9 +131,10 @@ static struct options parse_options(char **arg)
 }
 
 /* Filters this process. Returns the listener if on_perf is SECCOMP_RET_USER_NOTIF. */
-static int install_filter(unsigned on_perf, bool no_ptrace)
+static int install_filter(unsigned on_perf, const struct options *opt)
 {
-	unsigned on_ptrace = no_ptrace ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_ALLOW;
+	unsigned on_ptrace = opt->no_ptrace ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_ALLOW;
+	unsigned on_getfd = opt->no_getfd ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_ALLOW;
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NATIVE_ARCH, 1, 0),
@@ -138,6 +142,8 @@ static int install_filter(unsigned on_perf, bool no_ptrace)
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, on_perf),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_pidfd_getfd, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, on_getfd),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 1, 0),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, on_ptrace),
@@ -379,7 +385,7 @@ static int supervise(const struct options *opt)
 		err(FAILED, "fork");
 	if (child == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-		if (pass_fd(sock[1], install_filter(SECCOMP_RET_USER_NOTIF, opt->no_ptrace)) < 0)
+		if (pass_fd(sock[1], install_filter(SECCOMP_RET_USER_NOTIF, opt)) < 0)
 			err(FAILED, "sending the listener");
 		signal(SIGCHLD, on_child);
 		sigprocmask(SIG_SETMASK, &original, NULL);
@@ -400,6 +406,6 @@ int main(int argc, char **argv)
 	if (opt.only || opt.silent_pmu)
 		return supervise(&opt);
 	install_filter(opt.error ? SECCOMP_RET_ERRNO | (unsigned)opt.error : SECCOMP_RET_ALLOW,
-		       opt.no_ptrace);
+		       &opt);
 	run(opt.command);
 }

@@ -84,7 +84,14 @@ def test_the_program_runs_on_if_perch_is_killed(under):
         wait_until(Path("done").exists)
 
 
-@pytest.mark.parametrize("mode", ["waits", "ignored", "handled", "transfers", "jobs"])
-def test_system_calls_do_not_notice_the_ptrace_sampler(mode):
-    result = perch("record", "-F4999", program("calls.c"), mode, under=deny("EPERM"))
+@pytest.mark.parametrize(
+    "mode, denied",
+    [
+        *((mode, []) for mode in ("waits", "ignored", "handled", "transfers", "messages", "jobs")),
+        *((mode, ["--no-getfd"]) for mode in ("transfers", "messages")),
+    ],
+    ids=str,
+)
+def test_system_calls_do_not_notice_the_ptrace_sampler(mode, denied):
+    result = perch("record", "-F4999", program("calls.c"), mode, under=deny(*denied, "EPERM"))
     assert result.stdout == "" and facts()["sampler"] == "ptrace"
