@@ -77,7 +77,7 @@ static bool begin_file(struct recorder *recorder, struct error *err)
 	filer->scribe.symbolizer.same_kernel = !options->skips_kernel_names;
 	filer->scribe.symbolizer.skip_dwarf = options->skips_dwarf;
 	filer->scribe.mirror_fd = options->mirror_fd;
-	filer->scribe.symbolizer.jit_source = JIT_FROM_LIVE_FILES;
+	filer->scribe.symbolizer.is_live = true;
 	tracer->tasks.objects.search.notes = options->notes;
 	tracer->waits.only = options->target.pids.count ? NULL : &options->target.tids;
 

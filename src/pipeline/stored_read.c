@@ -16,7 +16,7 @@ static void read_about(struct stored_reader *reader, struct cursor *body)
 	struct provenance *provenance = &reader->profile->provenance;
 	uint64_t flags = cursor_varint(body);
 	reader->by_perch = true;
-	reader->symbolizer->jit_source = JIT_AS_STORED;
+	reader->symbolizer->has_stored_jit_names = true;
 	reader->callers_adjusted = flags & ABOUT_CALLERS_ADJUSTED;
 	reader->in_time_order = flags & ABOUT_IN_TIME_ORDER;
 	provenance->sampler = take_text(reader, body);

@@ -49,8 +49,7 @@ static const struct symbol *find_in_kernel(struct symbolizer *symbolizer, uint64
 					   uint64_t time)
 {
 	job_finish(&symbolizer->kallsyms_job);
-	bool is_live = symbolizer->jit_source == JIT_FROM_LIVE_FILES;
-	return kallsyms_find(&symbolizer->kallsyms, address, is_live ? time : 0);
+	return kallsyms_find(&symbolizer->kallsyms, address, symbolizer->is_live ? time : 0);
 }
 
 /* After a reboot the kernel has moved as a whole, but each module lies somewhere else. */
@@ -102,7 +101,7 @@ static struct jit *jit_of(struct symbolizer *symbolizer, const struct object *ob
 	vec_extend(&symbolizer->jits, (size_t)object->number + 1);
 	struct jit **jit = &symbolizer->jits.items[object->number];
 	if (!*jit)
-		read_jit(*jit = jit_open(object, symbolizer->jit_source == JIT_FROM_LIVE_FILES));
+		read_jit(*jit = jit_open(object, symbolizer->is_live));
 	return *jit;
 }
 
@@ -151,7 +150,7 @@ static void learn_new_jit_code(struct symbolizer *symbolizer, const struct objec
 const struct place *symbolizer_lookup(struct symbolizer *symbolizer, struct object *object,
 				      uint64_t offset, uint64_t time)
 {
-	if (object->identity.kind == OBJECT_JIT && symbolizer->jit_source != JIT_AS_STORED)
+	if (object->identity.kind == OBJECT_JIT && !symbolizer->has_stored_jit_names)
 		learn_new_jit_code(symbolizer, object, offset);
 	const struct place *place = symbolizer_known(symbolizer, object, offset);
 	while (place && place->since > time)

@@ -10,9 +10,8 @@
 /* Zero is valid. Places and their texts last until the symbolizer is released. */
 struct symbolizer {
 	bool skip_dwarf; /* for when neither lines nor inline frames are wanted */
-
-	/* Where JIT code gets its names. */
-	enum { JIT_FROM_FILES, JIT_FROM_LIVE_FILES, JIT_AS_STORED } jit_source;
+	bool is_live;	 /* the code still runs, so the kernel and runtimes may list more names */
+	bool has_stored_jit_names; /* so the runtimes' files are not to be read */
 
 	/* Kernel addresses mean something only if they came from the running kernel. */
 	bool same_kernel;
