@@ -38,7 +38,7 @@ def perch_calls(line):
             words.append(word)
             continue
         words = words[1:] if words[:1] == ["sudo"] else words
-        if words and re.fullmatch(r"(.*/)?perch", words[0]):
+        if words and re.fullmatch(r"([^=]*/)?perch", words[0]):
             yield words[1:]
         elif words[:2] == ["kubectl", "perch"]:
             yield ["pod", *words[2:]]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import PERCH, ROOT, private_home, run, write_script
 
+PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```|(?<=\n\n)((?:    [^\n]*\n+)+)", re.M | re.S)
 STARTS_WITH_A_COMMAND = re.compile(r"(sudo |\./)?(perch [a-z]|perf |make |tar |apt-get )")
 
@@ -36,6 +37,10 @@ def examples_in(page):
     blocks = BLOCK.findall((ROOT / page).read_text())
     found = (parse(page, language, a or textwrap.dedent(b)) for language, a, b in blocks)
     return [each for each in found if each]
+
+
+def prose_of(page):
+    return BLOCK.sub("", (ROOT / page).read_text())
 
 
 def commands_with(page, words):

@@ -19,7 +19,9 @@ from harness import (
     shell_words,
     started,
     wait_until,
+    write_script,
 )
+from manual import shell
 
 # Starting and exiting leave odd stacks, and take much longer on a loaded machine.
 LENIENT = ["-F3000", "--max-root-drop=15", "--max-unknown-rise=15", "--max-depth-drop=3"]
@@ -162,5 +164,13 @@ def test_bad_usage(arguments, complaint):
 def test_the_workflow_in_the_manual():
     workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)[1]
     run(need_tool("actionlint"), "-", input=workflow)
-    known = perch("compare", "--help").stdout
-    assert all(flag in known for flag in re.findall(r"--[a-z-]+", workflow))
+
+    for side in "base", "new":
+        Path(side).mkdir()
+        write_script(f"{side}/benchmark", f"exec {program('work.c')} 100")
+    step = " ".join(re.search(r"run: >\n(.*?)\n\n", workflow, re.DOTALL)[1].split())
+    shell(f"{step} || [ $? = 1 ]", env={"GITHUB_STEP_SUMMARY": "summary.md"})
+    assert (
+        "dwarf" in Path("summary.md").read_text() and "dwarf time" in Path("perch.xml").read_text()
+    )
+    assert len(list(Path("recordings/dwarf/new").iterdir())) == 5

@@ -125,7 +125,7 @@ def test_without_a_pmu_a_group_is_an_error(outcome):
 
 
 @after(
-    "paranoid 3; sampled 'as-nobody perch record -F 3999 signed split $seconds'",
+    "paranoid 3; sampled 'as-nobody perch record -F 3999 signed split $seconds' signed",
     on=[ARM_WITHOUT_PMU],
 )
 def test_the_ptrace_sampler(outcome):

@@ -8,14 +8,13 @@ from pathlib import Path
 import pytest
 from containers import cgroup, container, make_root
 from harness import PROGRAMS, ROOT, made_once, need_root, perch, program, started, write_script
-from manual import examples_in, filled_in, shell
+from manual import PAGES, examples_in, filled_in, shell
 from pyroscope import pyroscope
 from readers import GO_SETTINGS, go
 from recordings import share, stacks
 
 pytestmark = pytest.mark.slow
 
-PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
 LONG = 600  # seconds that a program would run if nothing ended it
 
 RUN_ELSEWHERE = {
