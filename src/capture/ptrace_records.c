@@ -1,9 +1,8 @@
 #include "capture/ptrace_records.h"
 
-#include <sys/uio.h>
-
 #include "base/units.h"
 #include "process/snapshot.h"
+#include "process/task_memory.h"
 
 /* Nothing announces a new mapping, so the list is read again when the process's size has changed,
  * when a sample falls outside it, and now and then in any case. */
@@ -123,12 +122,9 @@ void ptrace_records_copy(struct ptrace_records *records, const struct tracee *tr
 	size_t size = sampler->events.all.items[0].attr.sample_stack_user;
 	size = MIN(size ? size : MAX_STACK_COPY, RECORD_MAX_SIZE - 512);
 	records->stack.size = 0;
-	if (sampler->call_graph != CALL_GRAPH_NONE) {
-		struct iovec ours = {buffer_room(&records->stack, size), size},
-			     theirs = {(void *)stopped->sp, size};
-		ssize_t got = process_vm_readv(tracee->tid, &ours, 1, &theirs, 1, 0);
-		records->stack.size = (size_t)MAX(got, 0);
-	}
+	if (sampler->call_graph != CALL_GRAPH_NONE)
+		records->stack.size = task_memory_read(tracee->tid, stopped->sp,
+						       buffer_room(&records->stack, size), size);
 
 	struct known_process *process = process_of(records, tracee->pid);
 	size_t count = vec_count_up_to(&process->mappings, start, stopped->pc);

@@ -1,7 +1,8 @@
 #include "walk/live_stack.h"
 
 #include <errno.h>
-#include <sys/uio.h>
+
+#include "process/task_memory.h"
 
 static bool read_page(void *context, uint64_t address, uint64_t *word)
 {
@@ -9,9 +10,7 @@ static bool read_page(void *context, uint64_t address, uint64_t *word)
 	uint64_t offset = address % sizeof live->page;
 	if (offset % sizeof *word)
 		return false;
-	struct iovec here = {live->page, sizeof live->page};
-	struct iovec there = {(void *)(address - offset), sizeof live->page};
-	if (process_vm_readv(live->tid, &here, 1, &there, 1, 0) == -1) {
+	if (!task_memory_read(live->tid, address - offset, live->page, sizeof live->page)) {
 		live->failure = errno;
 		return false;
 	}

@@ -1,9 +1,8 @@
 #include "walk/site.h"
 
-#include <sys/uio.h>
-
 #include "base/text.h"
 #include "base/units.h"
+#include "process/task_memory.h"
 
 #define GENERATED_CODE_LASTS SECOND
 
@@ -19,8 +18,7 @@ static size_t read_file(const void *source, uint64_t offset, uint8_t *bytes, siz
 
 static size_t read_process(const void *source, uint64_t address, uint8_t *bytes, size_t size)
 {
-	struct iovec here = {bytes, size}, there = {(void *)address, size};
-	return (size_t)MAX(process_vm_readv(*(const int32_t *)source, &here, 1, &there, 1, 0), 0);
+	return task_memory_read(*(const int32_t *)source, address, bytes, size);
 }
 
 static const struct symbol *symbol_at(struct sites *sites, struct object *object, uint64_t address)

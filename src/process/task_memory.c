@@ -1,0 +1,33 @@
+#include "process/task_memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/uio.h>
+
+#include "base/memory.h"
+#include "base/scope.h"
+
+/* Slower, and the kernel asks for the same rights. */
+static size_t read_through_proc(int tid, uint64_t address, void *bytes, size_t size, int refusal)
+{
+	SCOPED(heap) char *path = text_format("/proc/%d/mem", tid);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd == -1) {
+		errno = errno == ENOENT || errno == ESRCH ? ESRCH : refusal;
+		return 0;
+	}
+	ssize_t got = pread(fd, bytes, size, (off_t)address);
+	close(fd);
+	errno = got == 0 ? ESRCH : EFAULT;
+	return (size_t)MAX(got, 0);
+}
+
+size_t task_memory_read(int tid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec here = {bytes, size}, there = {(void *)address, size};
+	ssize_t got = process_vm_readv(tid, &here, 1, &there, 1, 0);
+	/* Docker 20.10's seccomp profile has ptrace but not this call, and some kernels lack it. */
+	if (got == -1 && (errno == EPERM || errno == ENOSYS))
+		return read_through_proc(tid, address, bytes, size, errno);
+	return (size_t)MAX(got, 0);
+}
