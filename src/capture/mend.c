@@ -21,11 +21,36 @@ static uint64_t timespec_at(int tid, uint64_t address)
 	return seconds < UINT32_MAX ? MAX(seconds * SECOND + nanoseconds, 1) : 0;
 }
 
+/* The option that limits the call if it is made on a socket, or 0. */
+static int timeout_option(const struct system_call *call)
+{
+	switch (call->number) {
+	case SYS_read:
+	case SYS_readv:
+	case SYS_recvfrom:
+	case SYS_recvmsg:
+	case SYS_recvmmsg:
+	case SYS_accept:
+	case SYS_accept4:
+		return SO_RCVTIMEO;
+	case SYS_connect:
+	case SYS_write:
+	case SYS_writev:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_sendmmsg:
+		return SO_SNDTIMEO;
+	default:
+		return 0;
+	}
+}
+
 /* How long the call waits at most (0 for no limit), and what it then returns. */
 static uint64_t timeout_of(const struct system_call *call, int pid, int tid, int64_t *result)
 {
 	const uint64_t *argument = call->arguments;
-	*result = -EAGAIN;
+	int option = timeout_option(call);
+	*result = call->number == SYS_connect ? -EINPROGRESS : -EAGAIN;
 	switch (call->number) {
 #ifdef SYS_epoll_wait
 	case SYS_epoll_wait:
@@ -43,25 +68,8 @@ static uint64_t timeout_of(const struct system_call *call, int pid, int tid, int
 		return timespec_at(tid, argument[2]);
 	case SYS_semtimedop:
 		return timespec_at(tid, argument[3]);
-	case SYS_read:
-	case SYS_readv:
-	case SYS_recvfrom:
-	case SYS_recvmsg:
-	case SYS_recvmmsg:
-	case SYS_accept:
-	case SYS_accept4:
-		return their_socket_timeout(pid, (int)argument[0], SO_RCVTIMEO);
-	case SYS_connect:
-		*result = -EINPROGRESS;
-		return their_socket_timeout(pid, (int)argument[0], SO_SNDTIMEO);
-	case SYS_write:
-	case SYS_writev:
-	case SYS_sendto:
-	case SYS_sendmsg:
-	case SYS_sendmmsg:
-		return their_socket_timeout(pid, (int)argument[0], SO_SNDTIMEO);
 	default:
-		return 0;
+		return option ? their_socket_timeout(pid, (int)argument[0], option) : 0;
 	}
 }
 
@@ -84,7 +92,7 @@ void mend_hidden_stop(struct mend *mend, struct stopped *stopped, int pid, uint6
 			     : !transfer_rest(&call, pid, stopped->tid, &next))
 		return;
 
-	*mend = (struct mend){.call = call, .pid = pid};
+	*mend = (struct mend){.call = call, .pid = pid, .began = began};
 	uint64_t timeout = timeout_of(&call, pid, stopped->tid, &mend->timeout_result);
 	mend->deadline = timeout ? began + timeout : 0;
 	make(mend, stopped, &next);
@@ -101,6 +109,31 @@ void mend_real_signal(struct mend *mend, struct stopped *stopped)
 				      .stops_to_watch = is_interrupted ? HANDLER_STOPS : 0};
 }
 
+/* A socket gives EINTR only if it has a time-out. If perch could not look that up, as in a
+ * container, each new interruption would start it afresh. */
+static bool ask_for_timeout(struct mend *mend, struct stopped *stopped)
+{
+	int option = timeout_option(&mend->call);
+	if (!option || mend->deadline || stopped_result(stopped) != -EINTR)
+		return false;
+	struct system_call question =
+		their_socket_ask_timeout(stopped, (int)mend->call.arguments[0], option);
+	make(mend, stopped, &question);
+	mend->is_asking = true;
+	return true;
+}
+
+/* The result of the call that was made again, also if a question has come in between. */
+static int64_t take_result(struct mend *mend, const struct stopped *stopped)
+{
+	if (!mend->is_asking)
+		return stopped_result(stopped);
+	uint64_t timeout = their_socket_told_timeout(stopped);
+	mend->deadline = timeout ? mend->began + timeout : UINT64_MAX;
+	mend->is_asking = false;
+	return -EINTR;
+}
+
 void mend_call_stop(struct mend *mend, struct stopped *stopped, bool giving_up)
 {
 	if (mend->stops_to_watch && mend->stops_to_watch-- % 2 == 0 &&
@@ -110,9 +143,11 @@ void mend_call_stop(struct mend *mend, struct stopped *stopped, bool giving_up)
 		mend->state = mend->state == MEND_REWOUND ? MEND_INSIDE : MEND_NONE;
 		return;
 	}
+	if (!giving_up && !mend->is_asking && ask_for_timeout(mend, stopped))
+		return;
 
 	struct system_call *call = &mend->call;
-	int64_t result = stopped_result(stopped);
+	int64_t result = take_result(mend, stopped);
 	bool is_transfer = call->result > 0;
 	bool interrupted = result == -EINTR || (is_transfer && result <= -ERESTARTSYS &&
 						result >= -ERESTART_RESTARTBLOCK);

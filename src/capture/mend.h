@@ -15,8 +15,10 @@ struct mend {
 	enum mend_state state;
 	int pid;
 	struct system_call call; /* as the program made it, with the result so far */
-	uint64_t deadline;	 /* when to interrupt it; 0 for never */
+	uint64_t began;
+	uint64_t deadline; /* when to interrupt it; 0 for never */
 	int64_t timeout_result;
+	bool is_asking; /* it is getsockopt that the thread makes, for the deadline */
 
 	/* Where a real signal has left a result that the program must see. It holds until a new
 	 * call is made there. */
@@ -37,7 +39,7 @@ void mend_call_stop(struct mend *mend, struct stopped *stopped, bool giving_up);
 /* Whether the thread's registers are not its own, so that it must not be let go. */
 static inline bool mend_has_altered(const struct mend *mend)
 {
-	return mend->state != MEND_NONE && mend->call.result > 0;
+	return mend->state != MEND_NONE && (mend->call.result > 0 || mend->is_asking);
 }
 
 /* Whether to resume the thread with PTRACE_SYSCALL. */

@@ -1,5 +1,6 @@
 #include "capture/their_socket.h"
 
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
@@ -8,6 +9,7 @@
 #include "base/scope.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "process/task_memory.h"
 
 static bool read_option(int pid, int their_fd, int option, void *value, socklen_t size)
 {
@@ -16,11 +18,38 @@ static bool read_option(int pid, int their_fd, int option, void *value, socklen_
 	return getsockopt(fd, SOL_SOCKET, option, value, &size) == 0;
 }
 
+static uint64_t nanoseconds(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
 uint64_t their_socket_timeout(int pid, int fd, int option)
 {
 	struct timeval timeout = {0};
 	read_option(pid, fd, option, &timeout, sizeof timeout);
-	return (uint64_t)timeout.tv_sec * SECOND + (uint64_t)timeout.tv_usec * 1000;
+	return nanoseconds(timeout);
+}
+
+static uint64_t place_for_answer(const struct stopped *stopped)
+{
+	enum { RED_ZONE = 128 };
+	return (stopped->sp - RED_ZONE - sizeof(struct timeval)) & ~(uint64_t)15;
+}
+
+struct system_call their_socket_ask_timeout(const struct stopped *stopped, int fd, int option)
+{
+	uint64_t answer = place_for_answer(stopped), size = answer - sizeof(long);
+	ptrace(PTRACE_POKEDATA, stopped->tid, size, sizeof(struct timeval));
+	return (struct system_call){SYS_getsockopt,
+				    {(uint64_t)fd, SOL_SOCKET, (uint64_t)option, answer, size}};
+}
+
+uint64_t their_socket_told_timeout(const struct stopped *stopped)
+{
+	struct timeval timeout = {0};
+	if (stopped_result(stopped) == 0)
+		task_memory_read(stopped->tid, place_for_answer(stopped), &timeout, sizeof timeout);
+	return nanoseconds(timeout);
 }
 
 bool their_socket_is_stream(int pid, int fd)

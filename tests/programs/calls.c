@@ -98,6 +98,14 @@ static void ignored(void)
 	start = seconds(CLOCK_MONOTONIC);
 	CHECK(read(ends[0], &event, 1) == -1 && errno == EAGAIN);
 	CHECK(seconds(CLOCK_MONOTONIC) - start >= 0.19);
+
+	static char more_than_fits[1 << 20];
+	setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0, 100000},
+		   sizeof(struct timeval));
+	start = seconds(CLOCK_MONOTONIC);
+	ssize_t written = write(ends[0], more_than_fits, sizeof more_than_fits);
+	CHECK(written > 0 && written < (ssize_t)sizeof more_than_fits);
+	CHECK(seconds(CLOCK_MONOTONIC) - start >= 0.09);
 	stop_pestering(pest);
 }
 

@@ -54,7 +54,7 @@ struct options {
 	int error;     /* errno for refused calls, or 0 */
 	unsigned only; /* the classes to refuse; 0 means every call */
 	bool silent_pmu;
-	bool no_ptrace, no_getfd;
+	bool no_ptrace, like_docker;
 	char **command;
 };
 
@@ -73,7 +73,7 @@ static _Noreturn void usage(void)
 	      "  --only kernel      ... only without exclude_kernel\n"
 	      "  --silent-pmu       hardware events open, but never count or sample\n"
 	      "  --no-ptrace        ptrace and process_vm_readv fail with EPERM\n"
-	      "  --no-getfd         pidfd_getfd fails with EPERM, as in a container\n"
+	      "  --like-docker      pidfd_getfd and process_vm_readv do, as in Docker 20.10\n"
 	      "Returns COMMAND's exit status, or 125 if deny itself fails.\n",
 	      stderr);
 	exit(FAILED);
@@ -113,8 +113,8 @@ static struct options parse_options(char **arg)
 			opt.silent_pmu = true;
 		else if (!strcmp(*arg, "--no-ptrace"))
 			opt.no_ptrace = true;
-		else if (!strcmp(*arg, "--no-getfd"))
-			opt.no_getfd = true;
+		else if (!strcmp(*arg, "--like-docker"))
+			opt.like_docker = true;
 		else if (**arg == 'E' && !opt.error)
 			opt.error = parse_errno(*arg);
 		else
@@ -134,7 +134,7 @@ static struct options parse_options(char **arg)
 static int install_filter(unsigned on_perf, const struct options *opt)
 {
 	unsigned on_ptrace = opt->no_ptrace ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_ALLOW;
-	unsigned on_getfd = opt->no_getfd ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_ALLOW;
+	unsigned on_getfd = opt->like_docker ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_ALLOW;
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NATIVE_ARCH, 1, 0),
@@ -144,9 +144,10 @@ static int install_filter(unsigned on_perf, const struct options *opt)
 		BPF_STMT(BPF_RET | BPF_K, on_perf),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_pidfd_getfd, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, on_getfd),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 1, 0),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, on_ptrace),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, opt->no_ptrace ? on_ptrace : on_getfd),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog program = {.len = sizeof code / sizeof *code, .filter = code};

@@ -139,6 +139,9 @@ def test_the_ptrace_sampler(outcome):
     [
         case(ARM_WITHOUT_PMU, f"paranoid 3; as-nobody perch record calls {mode}", id=mode)
         for mode in ("waits", "ignored", "handled", "transfers", "jobs")
+    ]
+    + [
+        case(ARM_WITHOUT_PMU, "deny --like-docker EPERM -- perch record calls ignored", id="docker")
     ],
 )
 def test_system_calls_do_not_notice_the_ptrace_sampler(outcome):

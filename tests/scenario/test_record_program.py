@@ -88,7 +88,7 @@ def test_the_program_runs_on_if_perch_is_killed(under):
     "mode, denied",
     [
         *((mode, []) for mode in ("waits", "ignored", "handled", "transfers", "messages", "jobs")),
-        *((mode, ["--no-getfd"]) for mode in ("transfers", "messages")),
+        *((mode, ["--like-docker"]) for mode in ("ignored", "handled", "transfers", "messages")),
     ],
     ids=str,
 )
