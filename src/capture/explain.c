@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <linux/capability.h>
 
-#define ALLOW_IN_CONTAINER                                                                         \
-	"in a container, add CAP_PERFMON or allow the call in its seccomp profile"
-
 void step_down_add(step_down_list *steps, const char *key, const char *consequence,
 		   const struct error *why)
 {
@@ -59,7 +56,8 @@ static void blame_system_call(const struct situation *situation, struct error *e
 	} else if (situation->machine.has_seccomp_filter) {
 		error_set(err, 0, "a seccomp filter blocks perf_event_open (%s)",
 			  errno_name(number));
-		error_set_remedy(err, ALLOW_IN_CONTAINER);
+		error_set_remedy(err, "in a container, add CAP_PERFMON (CAP_SYS_ADMIN in old "
+				      "runtimes) or allow the call in its seccomp profile");
 	} else if (is_permission_error(number)) {
 		error_set(err, 0, "perf_event_open is not permitted (%s)", errno_name(number));
 		error_set_remedy(err, "grant CAP_PERFMON, or look for a denial from SELinux, "

@@ -1,5 +1,6 @@
 """Questions that the tests of `record` ask about a recording."""
 
+import re
 from collections import Counter
 
 from harness import perch
@@ -29,6 +30,13 @@ def stacks(*flags):
 
 def share(weights, function):
     return sum(weight for stack, weight in weights.items() if function in stack) / weights.total()
+
+
+def whole_share(leaf, pattern):
+    """Of the stacks that end in `leaf`, the share that match."""
+    ending = {";".join(stack): weight for stack, weight in stacks().items() if stack[-1] == leaf}
+    assert ending, stacks()
+    return sum(w for stack, w in ending.items() if re.search(pattern, stack)) / sum(ending.values())
 
 
 def assert_split(tolerance, *flags):

@@ -22,7 +22,7 @@ from harness import (
     started,
     wait_until,
 )
-from recordings import assert_split, column, facts, record_enough, stacks, steps
+from recordings import assert_split, column, facts, record_enough, stacks, steps, whole_share
 
 IDLE = "sleep", "1000"
 SPLIT = "/app/inside", "split", "1000"
@@ -36,13 +36,6 @@ def recording(*flags, **options):
         yield process
         process.send_signal(signal.SIGINT)
         finish(process)
-
-
-def whole_share(leaf, pattern):
-    """Of the stacks that end in `leaf`, the share that match."""
-    ending = {";".join(stack): weight for stack, weight in stacks().items() if stack[-1] == leaf}
-    assert ending, stacks()
-    return sum(w for stack, w in ending.items() if re.search(pattern, stack)) / sum(ending.values())
 
 
 @pytest.mark.parametrize(
