@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <linux/capability.h>
 
+#include "base/units.h"
+
 void step_down_add(step_down_list *steps, const char *key, const char *consequence,
 		   const struct error *why)
 {
@@ -11,6 +13,12 @@ void step_down_add(step_down_list *steps, const char *key, const char *consequen
 	snprintf(step.text, sizeof step.text, "%s: %s%s%s", consequence, why->cause,
 		 why->remedy[0] ? "; " : "", why->remedy);
 	vec_push(steps, step);
+}
+
+void step_down_rate(step_down_list *steps, uint64_t rate, const struct error *why)
+{
+	SCOPED(heap) char *lowering = text_format("lowering the rate to %s Hz", grouped(rate).text);
+	step_down_add(steps, "rate", lowering, why);
 }
 
 static bool blame_paranoid(const struct situation *situation, bool wants_kernel, struct error *err)
@@ -65,7 +73,8 @@ static void blame_system_call(const struct situation *situation, struct error *e
 	} else {
 		error_set(err, 0, "this kernel has no usable perf_event_open (%s)",
 			  errno_name(number));
-		error_set_remedy(err, "use a kernel that is built with CONFIG_PERF_EVENTS");
+		error_set_remedy(err, "use a kernel that is built with CONFIG_PERF_EVENTS, "
+				      "outside any sandbox such as gVisor");
 	}
 }
 

@@ -16,6 +16,7 @@ typedef VEC(struct step_down) step_down_list;
 /* `why` has the cause, and may have a remedy. */
 void step_down_add(step_down_list *steps, const char *key, const char *consequence,
 		   const struct error *why);
+void step_down_rate(step_down_list *steps, uint64_t rate, const struct error *why);
 
 static inline const char *step_down_cause(const struct step_down *step)
 {

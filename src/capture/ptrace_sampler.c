@@ -69,12 +69,32 @@ static void destroy(struct sampler *base)
 	free(sampler);
 }
 
-static void adopt_plan(struct ptrace_sampler *sampler, const struct plan *plan)
+static void keep_within_reach(struct perf_event_attr *attr, uint64_t *interval,
+			      step_down_list *steps)
+{
+	uint64_t step = tracee_time_step(), shortest = MAX(step, MIN_INTERVAL);
+	if (*interval >= shortest)
+		return;
+	*interval = shortest;
+	attr->freq = true;
+	attr->sample_freq = SECOND / shortest;
+
+	struct error why;
+	if (step)
+		error_set(&why, 0, "this kernel counts CPU time in steps of %s",
+			  human_time(step).text);
+	else
+		error_set(&why, 0, "the ptrace sampler goes no faster");
+	step_down_rate(steps, attr->sample_freq, &why);
+}
+
+static void adopt_plan(struct ptrace_sampler *sampler, const struct plan *plan,
+		       step_down_list *steps)
 {
 	sampler_adopt_plan(&sampler->base, plan);
 	struct perf_event_attr *attr = &sampler->base.events.all.items[0].attr;
-	sampler->tracing.interval =
-		MAX(attr->freq ? SECOND / attr->sample_freq : attr->sample_period, MIN_INTERVAL);
+	sampler->tracing.interval = attr->freq ? SECOND / attr->sample_freq : attr->sample_period;
+	keep_within_reach(attr, &sampler->tracing.interval, steps);
 	/* Time in the kernel is counted, at the call that spent it, but there are no frames
 	 * for it. */
 	attr->exclude_kernel = attr->exclude_callchain_kernel = true;
@@ -97,7 +117,8 @@ static bool attach(struct ptrace_sampler *sampler, const struct counters *counte
 	return false;
 }
 
-struct sampler *ptrace_sampler_open(struct counters *counters, bool held, struct error *err)
+struct sampler *ptrace_sampler_open(struct counters *counters, bool held, step_down_list *steps,
+				    struct error *err)
 {
 	static const struct sampler_methods methods = {set_enabled, collect, finish, destroy};
 	struct ptrace_sampler *sampler = NEW(struct ptrace_sampler);
@@ -107,7 +128,7 @@ struct sampler *ptrace_sampler_open(struct counters *counters, bool held, struct
 	sampler->tracing.records =
 		(struct ptrace_records){.sampler = base, .lock = PTHREAD_MUTEX_INITIALIZER};
 	sampler->tracing.is_enabled = target_is_child(counters->target) && !held;
-	adopt_plan(sampler, &counters->plan);
+	adopt_plan(sampler, &counters->plan, steps);
 
 	sem_init(&sampler->attached, 0, 0);
 	if (!attach(sampler, counters, err))

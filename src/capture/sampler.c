@@ -32,9 +32,7 @@ static bool limit_rate(__u64 *rate, const struct wishes *wishes, step_down_list 
 	if (wishes->forbidden & CONCEDE_RATE)
 		return fail(err, "%s, which is %s", why.cause, grouped(max).text) ||
 		       advise(err, "use -F max");
-	SCOPED(heap)
-	char *consequence = text_format("lowering the rate to %s Hz", grouped(max).text);
-	step_down_add(steps, "rate", consequence, &why);
+	step_down_rate(steps, max, &why);
 	*rate = max;
 	return true;
 }
@@ -58,12 +56,13 @@ static bool complete_wishes(struct wishes *wishes, step_down_list *steps, struct
 }
 
 /* With ptrace refused too, the user needs both obstacles and both remedies. */
-static struct sampler *open_last_resort(struct counters *counters, bool held, struct error *err)
+static struct sampler *open_last_resort(struct counters *counters, bool held, step_down_list *steps,
+					struct error *err)
 {
 	struct error first, second;
 	explain_refusal(&counters->situation, CONCEDE_KERNEL,
 			descent_cause(&counters->descent, CONCEDE_PERF_EVENT), &first);
-	struct sampler *sampler = ptrace_sampler_open(counters, held, &second);
+	struct sampler *sampler = ptrace_sampler_open(counters, held, steps, &second);
 	if (sampler)
 		return sampler;
 	*err = first;
@@ -93,7 +92,7 @@ struct sampler *sampler_open(const struct sampler_options *options, struct error
 	}
 
 	struct sampler *sampler = counters.descent.concessions & CONCEDE_PERF_EVENT
-					  ? open_last_resort(&counters, options->held, err)
+					  ? open_last_resort(&counters, options->held, &steps, err)
 					  : perf_sampler_open(&counters, &steps, err);
 	if (sampler)
 		SWAP(sampler->steps, steps);

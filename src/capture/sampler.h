@@ -59,4 +59,5 @@ void sampler_emit(const struct sampler *sampler, uint32_t event, struct record *
 /* Each takes over `counters`, whose ladder has been walked. */
 struct sampler *perf_sampler_open(struct counters *counters, step_down_list *steps,
 				  struct error *err);
-struct sampler *ptrace_sampler_open(struct counters *counters, bool held, struct error *err);
+struct sampler *ptrace_sampler_open(struct counters *counters, bool held, step_down_list *steps,
+				    struct error *err);

@@ -22,6 +22,11 @@ static bool reread(int fd, char *text, size_t size)
 	return got > 0;
 }
 
+static uint64_t clock_tick(void)
+{
+	return SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
 /* Returns the thread's state, or 0. */
 static char read_stat(struct tracee *tracee)
 {
@@ -43,8 +48,7 @@ static char read_stat(struct tracee *tracee)
 	tracee->memory_size = fields[MEMORY_SIZE];
 	/* Without the scheduler's statistics, there are only clock ticks to go by. */
 	if (!tracee->time_slices)
-		tracee->cpu_time = (fields[USER_TICKS] + fields[SYSTEM_TICKS]) *
-				   (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+		tracee->cpu_time = (fields[USER_TICKS] + fields[SYSTEM_TICKS]) * clock_tick();
 	return state;
 }
 
@@ -94,6 +98,14 @@ void tracee_free(struct tracee *tracee)
 	free(tracee);
 }
 
+uint64_t tracee_time_step(void)
+{
+	struct tracee *self = tracee_new(gettid());
+	uint64_t step = self->time_slices ? 0 : clock_tick();
+	tracee_free(self);
+	return step;
+}
+
 uint64_t tracee_wait_began(struct tracee *tracee, uint64_t now)
 {
 	/* If it has only woken up and stopped since it was seen asleep, that was this same wait. */
@@ -111,7 +123,9 @@ bool tracee_ignores(const struct tracee *tracee, int signal_number)
 	uint64_t bit = BIT(signal_number - 1);
 	uint64_t by_default =
 		BIT(SIGCHLD - 1) | BIT(SIGCONT - 1) | BIT(SIGURG - 1) | BIT(SIGWINCH - 1);
-	if (bit & by_default)
-		return !((uint64_t)process_status_number(tracee->tid, "SigCgt") & bit);
-	return (uint64_t)process_status_number(tracee->tid, "SigIgn") & bit;
+	int64_t mask = process_status_number(tracee->tid, bit & by_default ? "SigCgt" : "SigIgn");
+	/* A needless EINTR does less harm than a missing one, which can leave a program waiting. */
+	if (mask == -1)
+		return false;
+	return bit & (bit & by_default ? ~(uint64_t)mask : (uint64_t)mask);
 }

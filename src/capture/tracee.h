@@ -27,6 +27,8 @@ void tracee_free(struct tracee *tracee);
 bool tracee_look(struct tracee *tracee, uint64_t now);
 /* Brings `cpu_time` up to date, which is exact only just after a stop. */
 void tracee_read_time(struct tracee *tracee);
+/* The steps in which `cpu_time` rises on this kernel; 0 if it is exact. */
+uint64_t tracee_time_step(void);
 
 /* At a signal's stop: when the wait that it interrupted began, or `now` if that is not known. */
 uint64_t tracee_wait_began(struct tracee *tracee, uint64_t now);

@@ -44,6 +44,15 @@ def test_a_blocked_system_call_gives_the_ptrace_sampler(errno):
     assert_split(0.05)
 
 
+@pytest.mark.parametrize("flag", ["--freq=20000", "--count=1000"])
+def test_a_rate_beyond_the_ptrace_sampler_is_lowered_aloud(flag):
+    notes = perch(
+        "record", "-ecpu-clock", flag, program(), "split", 0.1, under=deny("EPERM")
+    ).stderr
+    assert "lowering the rate to 10000 Hz" in notes and "rate" in steps()
+    assert "at 10000 Hz" in perch("report").stdout
+
+
 def test_the_paranoid_level_is_named_when_it_is_the_cause():
     need_paranoid_2()
     notes = record_split(as_nobody=True)
