@@ -76,9 +76,10 @@ bool child_has_exited(struct child *child)
 	siginfo_t info = {0};
 	if (child->status == -1 &&
 	    waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0) {
+		bool is_killed = info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED;
 		if (info.si_code == CLD_EXITED)
 			child->status = info.si_status;
-		else if (info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED)
+		else if (is_killed && info.si_status < NSIG) /* gVisor calls a stop signal 127 */
 			child->status = STATUS_SIGNALLED + info.si_status;
 	}
 	return child->status != -1;

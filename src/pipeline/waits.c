@@ -36,16 +36,20 @@ static uint64_t wait_number(struct waits *waits, int32_t tid)
 		return 0;
 	const char *state = strstr(buffer_text(&waits->text), state_key);
 	const char *count = state ? strstr(state, count_key) : NULL;
-	if (!count || (state[strlen(state_key)] != 'S' && state[strlen(state_key)] != 'D'))
+	if (!state || (state[strlen(state_key)] != 'S' && state[strlen(state_key)] != 'D'))
 		return 0;
-	return 1 + strtoull(count + strlen(count_key), NULL, 10);
+	/* gVisor keeps no count. It shows no registers either, so its waits are all alike. */
+	return 1 + (count ? strtoull(count + strlen(count_key), NULL, 10) : 0);
 }
 
 /* The line ends with the stack pointer and the program counter, unless it is "running". */
 static bool read_registers(struct waits *waits, int32_t tid, struct unwinding *frame)
 {
 	if (!file_read(&waits->text, "/proc/%d/syscall", tid)) {
-		waits->refusal = errno == ENOENT || errno == ESRCH ? waits->refusal : errno;
+		if (errno != ENOENT && errno != ESRCH)
+			waits->refusal = errno;
+		else if (access("/proc/self/syscall", F_OK) != 0)
+			waits->refusal = ENOSYS;
 		return false;
 	}
 	const char *line = buffer_text(&waits->text), *pc = strrchr(line, ' ');

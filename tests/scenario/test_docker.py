@@ -69,6 +69,14 @@ def test_stacks_are_whole_in_a_container_without_any_flag(docker, mode):
     assert whole_share("burn", ";main;") > 0.95
 
 
+def test_and_in_one_that_is_locked_down(docker):
+    Path.cwd().chmod(0o777)
+    rights = "--user=1000 --cap-drop=ALL --read-only --security-opt=no-new-privileges"
+    limits = "--cpus=0.5 --memory=32m --pids-limit=6 --ulimit=nofile=32"
+    docker.record("/app/inside", "split", 0.5, flags=f"{rights} {limits}".split())
+    assert whole_share("burn", ";main;") > 0.95
+
+
 @pytest.mark.parametrize("mode", ["ignored", "transfers", "messages"])
 def test_system_calls_do_not_notice(docker, mode):
     assert docker.record("-F4999", "/app/calls", mode).stdout == ""
