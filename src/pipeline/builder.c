@@ -180,7 +180,7 @@ static struct named_stack find_stack(struct builder *builder, const struct recor
 					record->event->index,
 					record->misc,
 					strays};
-	struct cached_chain *cached = chain_cache_find(&builder->chains, context, chain);
+	struct cached_chain *cached = chain_cache_find(&builder->chains, &context, chain);
 	if (!cached)
 		return walk(builder, record, thread);
 	if (!cached->is_valid) {

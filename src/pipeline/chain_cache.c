@@ -3,22 +3,25 @@
 static bool holds(const struct cached_chain *slot, const struct chain_context *context,
 		  struct cursor chain)
 {
-	return slot->chain.size == chain.size &&
-	       memcmp(&slot->context, context, sizeof *context) == 0 &&
+	const struct chain_context *own = &slot->context;
+	return slot->chain.size == chain.size && own->ip == context->ip &&
+	       own->user_mappings == context->user_mappings &&
+	       own->kernel_mappings == context->kernel_mappings && own->event == context->event &&
+	       own->misc == context->misc && own->strays == context->strays &&
 	       (!chain.size || memcmp(slot->chain.data, chain.base, chain.size) == 0);
 }
 
-struct cached_chain *chain_cache_find(struct chain_cache *cache, struct chain_context context,
-				      struct cursor chain)
+struct cached_chain *chain_cache_find(struct chain_cache *cache,
+				      const struct chain_context *context, struct cursor chain)
 {
 	if (!cache->slots)
 		cache->slots = allocate(CHAIN_SLOTS, sizeof *cache->slots);
 
 	/* A weak hash will do, and unlike a strong one it need not wait for multiplications. */
-	uint64_t sum = context.ip + context.event + context.strays;
+	uint64_t sum = context->ip + context->event + context->strays;
 	for (size_t i = 0; i < chain.size / 8; i++)
 		sum = (sum << 5 | sum >> 59) + word_at(chain.base, i);
-	uint64_t hash = hash_pair(sum, context.user_mappings);
+	uint64_t hash = hash_pair(sum, context->user_mappings);
 
 	/* A chain gets a slot only when it comes again, so those that never do cost little. */
 	uint16_t *mark = &cache->marks[hash % CHAIN_SLOTS], own_mark = (uint16_t)(hash >> 48);
@@ -27,9 +30,9 @@ struct cached_chain *chain_cache_find(struct chain_cache *cache, struct chain_co
 		return NULL;
 	}
 	struct cached_chain *slot = &cache->slots[hash % CHAIN_SLOTS];
-	if (!holds(slot, &context, chain)) {
+	if (!holds(slot, context, chain)) {
 		slot->is_valid = false;
-		slot->context = context;
+		slot->context = *context;
 		slot->chain.size = 0;
 		buffer_put(&slot->chain, chain.base, chain.size);
 	}

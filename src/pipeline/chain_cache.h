@@ -30,7 +30,7 @@ struct chain_cache {
 
 /* The entry for the chain, or NULL. If it is not valid, the caller may fill in its stack
  * and make it so. */
-struct cached_chain *chain_cache_find(struct chain_cache *cache, struct chain_context context,
-				      struct cursor chain);
+struct cached_chain *chain_cache_find(struct chain_cache *cache,
+				      const struct chain_context *context, struct cursor chain);
 
 void chain_cache_release(struct chain_cache *cache);

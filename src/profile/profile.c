@@ -58,13 +58,23 @@ uint32_t profile_add_thread(struct profile *profile, struct profile_thread threa
 			(uint32_t)thread.pid, (uint32_t)thread.tid);
 }
 
+static uint32_t bucket_for(struct profile *profile, const struct bucket_key *key)
+{
+	uint32_t rest = (uint32_t)key->event << 16 | (uint32_t)key->end << 8 | key->joined;
+	union map_value *known =
+		map_slot(&profile->bucket_numbers, (uint64_t)key->stack << 32 | (uint32_t)key->cpu,
+			 (uint64_t)key->thread << 32 | rest);
+	if (!known->number) {
+		vec_push(&profile->buckets, (struct bucket){.key = *key});
+		known->number = profile->buckets.count;
+	}
+	return (uint32_t)known->number - 1;
+}
+
 void profile_add_samples(struct profile *profile, const struct profile_sample *sample,
 			 uint64_t count)
 {
-	_Static_assert(sizeof sample->key == 16, "a bucket's key must have no padding");
-	uint32_t index = intern(&profile->bucket_keys, &sample->key, sizeof sample->key);
-	if (index == profile->buckets.count)
-		vec_push(&profile->buckets, (struct bucket){.key = sample->key});
+	uint32_t index = bucket_for(profile, &sample->key);
 	profile->buckets.items[index].samples += count;
 	profile->buckets.items[index].period += sample->period;
 
@@ -86,8 +96,7 @@ void profile_forget_samples(struct profile *profile)
 		event->samples = event->period = event->unfiltered_period = 0;
 	profile->buckets.count = profile->timeline.count = 0;
 	profile->first_time = profile->last_time = 0;
-	interner_release(&profile->bucket_keys);
-	profile->bucket_keys = (struct interner){0};
+	map_release(&profile->bucket_numbers);
 }
 
 void profile_release(struct profile *profile)
@@ -99,12 +108,12 @@ void profile_release(struct profile *profile)
 	vec_release(&profile->threads);
 	vec_release(&profile->buckets);
 	vec_release(&profile->timeline);
+	map_release(&profile->bucket_numbers);
 	provenance_release(&profile->provenance);
 
 	struct interner *interners[] = {&profile->texts,       &profile->stacks,
 					&profile->object_keys, &profile->function_keys,
-					&profile->frame_keys,  &profile->thread_keys,
-					&profile->bucket_keys};
+					&profile->frame_keys,  &profile->thread_keys};
 	for (size_t i = 0; i < COUNT_OF(interners); i++)
 		interner_release(interners[i]);
 	*profile = (struct profile){0};

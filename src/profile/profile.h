@@ -5,6 +5,7 @@
 
 #include "base/build_id.h"
 #include "base/interner.h"
+#include "base/map.h"
 #include "base/stack_end.h"
 #include "profile/provenance.h"
 
@@ -55,7 +56,7 @@ struct profile_event {
 	uint64_t unfiltered_period; /* what shares are taken of: it includes what a filter hid */
 };
 
-/* What samples must have in common to be added up. It has no padding, so it can be interned. */
+/* What samples must have in common to be added up. */
 struct bucket_key {
 	uint32_t stack, thread;
 	int32_t cpu; /* -1 if unknown */
@@ -101,7 +102,8 @@ struct profile {
 	struct provenance provenance;
 
 	struct interner texts, stacks;
-	struct interner object_keys, function_keys, frame_keys, thread_keys, bucket_keys;
+	struct interner object_keys, function_keys, frame_keys, thread_keys;
+	struct map bucket_numbers; /* each an index plus one */
 };
 
 /* NULL stays NULL. */
