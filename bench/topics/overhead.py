@@ -56,7 +56,7 @@ def measure(bench: Bench) -> Iterator[Row]:
 
     # The ptrace sampler keeps looking at a sleeping program, and so would disturb the others.
     together, apart = bench.interleave(
-        5,
+        15,
         lambda trial: slowdowns(trial, stacks, perch, perf, bare_timer, ALONE),
         lambda trial: slowdowns(trial, stacks, [deny, "EPERM", "--", *perch]),
     )

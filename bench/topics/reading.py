@@ -9,7 +9,8 @@ from bench.repeated import repeat_samples
 from bench.rows import Row, count, seconds, size
 from bench.running import PERCH, PERF_RECORD, TOOLS, Bench, Outcome, Trial, Word
 
-RATE, SECONDS_EACH = 50_000, 10  # on two processes
+# On two processes. At a higher rate, a virtual machine with a slow timer skips periods.
+RATE, SECONDS_EACH = 10_000, 50
 SAMPLY = TOOLS / "conda/bin/samply"
 
 Outcomes = Sequence[Sequence[Outcome]]
