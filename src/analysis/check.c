@@ -1,5 +1,6 @@
 #include "analysis/check.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "profile/event_name.h"
 

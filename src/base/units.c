@@ -4,6 +4,8 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "base/clock.h"
+
 struct figure grouped(uint64_t number)
 {
 	/* The process stays in the C locale, so that no decimal point in a file ever changes. */

@@ -2,12 +2,7 @@
  * printf: `printf("%s", grouped(n).text)`. */
 #pragma once
 
-#include <time.h>
-
 #include "base/macros.h"
-
-#define MILLISECOND UINT64_C(1000000)
-#define SECOND UINT64_C(1000000000)
 
 struct figure {
 	char text[64];
@@ -25,17 +20,4 @@ struct figure percentage(double share);
 static inline const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
-}
-
-/* CLOCK_MONOTONIC in nanoseconds: the clock of every event that perch records. */
-static inline uint64_t clock_now(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
-static inline struct timespec timespec_of(uint64_t nanoseconds)
-{
-	return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
 }

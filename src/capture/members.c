@@ -1,6 +1,6 @@
 #include "capture/members.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "process/snapshot.h"
 
 #define ALIVE UINT64_MAX

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "capture/their_socket.h"
 #include "capture/transfer.h"
 

@@ -1,6 +1,7 @@
 /* The sampler that the kernel drives, through perf_event_open. */
 #include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "capture/sampler.h"
 #include "capture/sizing.h"

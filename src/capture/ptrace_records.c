@@ -1,6 +1,6 @@
 #include "capture/ptrace_records.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "process/snapshot.h"
 #include "process/task_memory.h"
 

@@ -2,6 +2,7 @@
  * a thread. */
 #include <semaphore.h>
 
+#include "base/clock.h"
 #include "base/thread.h"
 #include "base/units.h"
 #include "capture/tracing.h"

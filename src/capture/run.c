@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "capture/machine.h"
 
 enum { MAX_EXTRA_FDS = 6 };

@@ -1,6 +1,6 @@
 #include "capture/sizing.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 
 enum {
 	STALL_MS = 60,		 /* how long a ring should last unread */

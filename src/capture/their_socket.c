@@ -5,10 +5,10 @@
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/scope.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "process/task_memory.h"
 
 static bool read_option(int pid, int their_fd, int option, void *value, socklen_t size)

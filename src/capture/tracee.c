@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "capture/machine.h"
 
 /* The fields of /proc/PID/stat, as proc(5) numbers them. */

@@ -4,7 +4,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "process/snapshot.h"
 
 enum { CALL_STOP = SIGTRAP | 0x80 };

@@ -1,6 +1,6 @@
 #include "cluster/agent.h"
+#include "base/clock.h"
 #include "base/thread.h"
-#include "base/units.h"
 #include "cli/push_flags.h"
 #include "cluster/fleet.h"
 #include "cluster/node.h"

@@ -1,5 +1,5 @@
+#include "base/clock.h"
 #include "base/escape.h"
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/facts.h"
 #include "pipeline/probe.h"

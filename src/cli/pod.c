@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/units.h"
 #include "cli/input.h"
 #include "cli/output.h"

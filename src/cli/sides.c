@@ -1,6 +1,7 @@
 #include "cli/sides.h"
 
 #include "analysis/stable_name.h"
+#include "base/clock.h"
 #include "base/units.h"
 #include "cli/event_choice.h"
 #include "cli/run_paths.h"

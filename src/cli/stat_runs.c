@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/arena.h"
-#include "base/units.h"
+#include "base/clock.h"
 #include "capture/run.h"
 
 #define DEFAULT_EVENTS                                                                             \

@@ -1,4 +1,4 @@
-#include "base/units.h"
+#include "base/clock.h"
 #include "cli/capture_flags.h"
 #include "cli/held_output.h"
 #include "cli/input.h"

@@ -5,8 +5,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "base/units.h"
 
 /* A browser that has not failed by then is taken to be running. */
 #define PATIENCE (500 * MILLISECOND)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "cluster/node.h"
 #include "cluster/quota.h"

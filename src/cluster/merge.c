@@ -1,5 +1,6 @@
 #include "cluster/merge.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "cluster/restorer.h"
 #include "perfdata/writer.h"

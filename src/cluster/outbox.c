@@ -1,5 +1,6 @@
 #include "cluster/outbox.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/units.h"
 
@@ -39,8 +40,7 @@ static enum post_result send_oldest(struct outbox *outbox)
 /* For between half of `pause` and all of it, so that a whole fleet does not come back at once. */
 static void back_off(struct outbox *outbox, uint64_t pause)
 {
-	uint64_t now = clock_now();
-	struct timespec until = timespec_of(now + pause - hash_pair(now, 0) % (pause / 2 + 1));
+	struct timespec until = clock_after(pause - hash_pair(clock_now(), 0) % (pause / 2 + 1));
 	while (outbox->is_open &&
 	       pthread_cond_timedwait(&outbox->changed, &outbox->lock, &until) != ETIMEDOUT)
 		;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/units.h"
 #include "cluster/pyroscope.h"
 #include "event/record.h"
 #include "pipeline/loaders.h"

@@ -4,7 +4,7 @@
  *	recorder ──perf.data──> relay thread ──requests──> outbox ──> server */
 #pragma once
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "cluster/outbox.h"
 #include "pipeline/recorder.h"
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "base/clock.h"
 #include "base/thread.h"
 #include "base/units.h"
 #include "cluster/spool.h"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "format/columns.h"
 #include "format/firefox_tables.h"
 #include "format/tracks.h"

@@ -1,6 +1,6 @@
 #include "format/html_data.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "format/columns.h"
 #include "format/prefixes.h"
 

@@ -1,6 +1,6 @@
 /* The output of `perf script`: headings, frames, and a source line below each frame if asked. */
+#include "base/clock.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "format/import.h"
 #include "format/script_line.h"
 

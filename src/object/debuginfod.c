@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/units.h"
 

@@ -1,6 +1,6 @@
 #include "pipeline/builder.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "event/names.h"
 
 void builder_init(struct builder *builder, struct profile *profile,

@@ -1,5 +1,6 @@
 #include "pipeline/filer.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 
 /* With a tick at each stage, a sample is in the file within a second. */

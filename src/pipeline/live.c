@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "pipeline/loaders.h"
 
 enum { PIPE_SIZE = 1 << 20, EXEC_PATIENCE_MS = 100 };

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/units.h"
 #include "capture/members.h"

@@ -1,7 +1,7 @@
 #include "pipeline/recovery.h"
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "process/snapshot.h"
 
 /* Losses mean that perch is behind already, so looking must take little of its time. */

@@ -1,6 +1,6 @@
 #include "pipeline/scribe.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 
 enum { MAX_UNWRITTEN = 4 << 20 };
 

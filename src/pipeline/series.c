@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 
 #define STAMPS_PER_SECOND 100
 

@@ -1,7 +1,7 @@
 #include "pipeline/stages.h"
 
+#include "base/clock.h"
 #include "base/thread.h"
-#include "base/units.h"
 
 /* Past this backlog the rings are left to fill, and the kernel counts what it drops. */
 enum { MAX_BACKLOG = 256 << 20 };

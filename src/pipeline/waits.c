@@ -1,7 +1,7 @@
 #include "pipeline/waits.h"
 
+#include "base/clock.h"
 #include "base/file.h"
-#include "base/units.h"
 #include "walk/live_stack.h"
 
 #define INTERVAL (2 * MILLISECOND)

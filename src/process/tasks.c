@@ -1,8 +1,8 @@
 #include "process/tasks.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/units.h"
 
 /* A thread is still sampled for a moment after its EXIT record. */
 #define LINGER SECOND

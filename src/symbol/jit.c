@@ -5,10 +5,10 @@
 #include <poll.h>
 #include <sys/syscall.h>
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "symbol/jit_lines.h"
 
 #define V8_PADDING 0xdeadbeef

@@ -3,10 +3,10 @@
 #include <endian.h>
 #include <fcntl.h>
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/units.h"
 
 /* Some code is in no list, however often that is read. */
 #define PAUSE_AFTER_FAILURE (2 * SECOND)

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/file.h"
-#include "base/units.h"
 #include "view/branches.h"
 #include "view/trace_format.h"
 

@@ -1,6 +1,6 @@
 #include "walk/joiner.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "walk/cgo.h"
 #include "walk/live_stack.h"
 

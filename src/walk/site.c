@@ -1,7 +1,7 @@
 #include "walk/site.h"
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "process/task_memory.h"
 
 #define GENERATED_CODE_LASTS SECOND

@@ -9,7 +9,7 @@
  * end, the most memory that they took, in bytes, and how many scouts unwound stacks. */
 #include <sys/resource.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "capture/run.h"
 #include "capture/sampler.h"
 #include "pipeline/stages.h"

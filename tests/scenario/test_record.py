@@ -8,7 +8,16 @@ from pathlib import Path
 
 import pytest
 from harness import machine_lacks, perch, perf, program, run, shell_words
-from recordings import assert_split, column, facts, sampled_events, share, stacks, steps
+from recordings import (
+    assert_split,
+    column,
+    facts,
+    sampled_events,
+    share,
+    stacks,
+    steps,
+    whole_share,
+)
 
 MAX_RATE = Path("/proc/sys/kernel/perf_event_max_sample_rate")
 
@@ -112,6 +121,16 @@ def test_an_unreadable_maximum_is_named():
     hidden = ["unshare", "-rm", "sh", "-c", script, "sh"]
     errors = perch("record", "-Fmax", "true", under=hidden, status=125).stderr
     assert "kernel.perf_event_max_sample_rate" in errors
+
+
+@pytest.mark.parametrize("offset", [-5, 100000])
+def test_in_a_time_namespace(offset):
+    """The kernel stamps samples without the offset that perch's own clock has."""
+    shifted = ["unshare", "--time", f"--monotonic={offset}", "--fork"]
+    if run(*shifted, "true", status=None).status:
+        machine_lacks("time namespaces")
+    perch("record", program(), "big", 0.4, under=shifted)
+    assert whole_share("burn", ";main;") > 0.9
 
 
 def test_a_rate_above_the_maximum_is_lowered():

@@ -1,6 +1,6 @@
 #include "walk/joiner.h"
 
-#include "base/units.h"
+#include "base/clock.h"
 #include "unit.h"
 
 #define AT(milliseconds) (SECOND + (milliseconds)*MILLISECOND)

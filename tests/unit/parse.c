@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "base/clock.h"
 #include "base/parse.h"
-#include "base/units.h"
 
 static struct error err;
 

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 
 TEST(only_all_and_nothing_round_to_the_ends)
