@@ -26,11 +26,12 @@ static int64_t read_setting(const char *name)
 	return value;
 }
 
-static int64_t status_field(int pid, const char *name, int base)
+static int64_t status_field(const char *task, const char *name)
 {
+	int base = text_after(name, "Sig") || text_after(name, "Cap") ? 16 : 10;
 	SCOPED(buffer) struct buffer status = {0};
 	SCOPED(heap) char *label = text_format("\n%s:", name);
-	const char *line = file_read(&status, "/proc/%d/status", pid)
+	const char *line = file_read(&status, "/proc/%s/status", task)
 				   ? strstr(buffer_text(&status), label)
 				   : NULL;
 	return line ? (int64_t)strtoull(line + strlen(label), NULL, base) : -1;
@@ -38,8 +39,8 @@ static int64_t status_field(int pid, const char *name, int base)
 
 int64_t process_status_number(int pid, const char *name)
 {
-	return status_field(pid, name,
-			    text_after(name, "Sig") || text_after(name, "Cap") ? 16 : 10);
+	SCOPED(heap) char *task = text_format("%d", pid);
+	return status_field(task, name);
 }
 
 static bool is_in_user_namespace(void)
@@ -64,9 +65,9 @@ struct machine machine_inspect(void)
 	struct machine machine = {
 		.paranoid = read_setting("perf_event_paranoid"),
 		.ptrace_scope = read_setting("yama/ptrace_scope"),
-		.capabilities = (uint64_t)MAX(process_status_number(getpid(), "CapEff"), 0),
+		.capabilities = (uint64_t)MAX(status_field("self", "CapEff"), 0),
 		.in_user_namespace = is_in_user_namespace(),
-		.has_seccomp_filter = process_status_number(getpid(), "Seccomp") > 0,
+		.has_seccomp_filter = status_field("self", "Seccomp") > 0,
 	};
 	machine.lockable = lockable_bytes(&machine);
 

@@ -3,6 +3,7 @@
 #include <semaphore.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "base/thread.h"
 #include "base/units.h"
 #include "capture/tracing.h"
@@ -132,7 +133,7 @@ struct sampler *ptrace_sampler_open(struct counters *counters, bool held, step_d
 	adopt_plan(sampler, &counters->plan, steps);
 
 	sem_init(&sampler->attached, 0, 0);
-	if (!attach(sampler, counters, err))
+	if (!proc_check("the ptrace sampler", err) || !attach(sampler, counters, err))
 		sampler_release(&base);
 	counters_release(counters);
 	return base;

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/proc.h"
 #include "capture/machine.h"
 #include "process/snapshot.h"
 
@@ -49,7 +50,8 @@ static bool open_cgroup(struct target *target, struct error *err)
 
 bool target_settle(struct target *target, struct error *err)
 {
-	if (!open_cgroup(target, err))
+	if (!open_cgroup(target, err) ||
+	    (target_is_attached(target) && !proc_check("attaching", err)))
 		return false;
 	vec_for_each (pid, &target->pids) {
 		if (!has_live_thread(*pid))

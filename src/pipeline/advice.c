@@ -39,9 +39,13 @@ static char *advice_for_jit(const struct scribe *scribe, const struct object *ob
 
 static char *advice_for_kernel(void)
 {
-	return kallsyms_anchor("_text") ? NULL
-					: text_copy("kernel.kptr_restrict hides the kernel's names "
-						    "from this user; run as root, or set it to 0");
+	if (kallsyms_anchor("_text"))
+		return NULL;
+	if (access("/proc/kallsyms", F_OK) != 0)
+		return text_copy("the kernel's names come from /proc/kallsyms, which is not there");
+	return text_copy(
+		"kernel.kptr_restrict hides the kernel's names from this user; run as root, "
+		"or set it to 0");
 }
 
 static char *advice_for_binary(const struct object *object)

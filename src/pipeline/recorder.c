@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/proc.h"
 #include "base/units.h"
 #include "capture/members.h"
 #include "capture/run.h"
@@ -329,6 +330,10 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	    !filer_create(&recorder->stages.filer, &options->filing, options->path,
 			  options->output_fd, options->notes, err) ||
 	    !run_prepare(&recorder->run, &options->target, options->program, &streams, err))
+		return false;
+
+	if ((options->off_cpu || options->target.system_wide) &&
+	    !proc_check(options->off_cpu ? "--off-cpu" : "recording other processes", err))
 		return false;
 
 	if (options->wishes.is_max_frequency)

@@ -1,6 +1,7 @@
 #include "pipeline/recovery.h"
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "process/snapshot.h"
 
@@ -49,7 +50,7 @@ void recovery_look(struct recovery *recovery, struct tasks *tasks, const struct 
 		   struct buffer *out)
 {
 	uint64_t start = clock_now();
-	if (!recovery->suspects.count || start < recovery->next_look)
+	if (!recovery->suspects.count || start < recovery->next_look || !proc_is_own())
 		return;
 	map_for_each (entry, &recovery->suspects) {
 		struct process *process = map_get(&tasks->processes, entry->a, 0).pointer;

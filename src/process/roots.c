@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "base/proc.h"
+
 static uint64_t mount_namespace(int tid)
 {
 	SCOPED(heap) char *path = text_format("/proc/%d/ns/mnt", tid);
@@ -31,7 +33,7 @@ bool roots_find(struct roots *roots, int tid, struct root *found)
 	if (!roots->all.count && stat("/", &top) == 0)
 		vec_push(&roots->all, (struct root){OWN_ROOT, top.st_dev, top.st_ino,
 						    mount_namespace(getpid()), true});
-	if (!roots->all.count || !identify(tid, found))
+	if (!roots->all.count || !proc_is_own() || !identify(tid, found))
 		return false;
 
 	vec_for_each (root, &roots->all) {

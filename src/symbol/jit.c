@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "symbol/jit_lines.h"
 
@@ -65,7 +66,7 @@ struct jit *jit_open(const struct object *object, bool is_live)
 			    .owner = geteuid(),
 			    .map.fd = -1,
 			    .dump.fd = -1};
-	if (is_live)
+	if (is_live && proc_is_own())
 		ask_proc(jit);
 	return jit;
 }

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import IS_ROOT, deny, machine_lacks, need_root, need_tool, perch, program, started
-from recordings import assert_split, facts, record_enough, sampled_events, steps
+from harness import IS_ROOT, deny, machine_lacks, need_root, need_tool, perch, program, run, started
+from recordings import assert_split, facts, record_enough, sampled_events, steps, whole_share
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 ERRNOS = ["ENOENT", "EOPNOTSUPP", "EINVAL", "ENODEV", "EPERM", "EACCES", "EBUSY"]
@@ -51,6 +51,25 @@ def test_a_rate_beyond_the_ptrace_sampler_is_lowered_aloud(flag):
     ).stderr
     assert "lowering the rate to 10000 Hz" in notes and "rate" in steps()
     assert "at 10000 Hz" in perch("report").stdout
+
+
+@pytest.mark.slow  # which spares it the sanitizers: they need /proc themselves
+@pytest.mark.parametrize(
+    "under, cause",
+    [
+        (["unshare", "--pid", "--fork"], "is that of another PID namespace"),
+        (["unshare", "--mount", "sh", "-c", 'umount -l /proc; exec "$@"', "sh"], "is not mounted"),
+    ],
+    ids=["foreign", "absent"],
+)
+def test_without_its_own_proc_only_a_command_is_recorded(under, cause):
+    if run(*under, "true", status=None).status:
+        machine_lacks("namespaces")
+    for flags, wrapper in ([], deny("EPERM")), (["-p1"], []), (["-a"], []), (["--off-cpu"], []):
+        result = perch("record", *flags, "touch", "ran", under=under + wrapper, status=125)
+        assert f"needs /proc, which {cause}" in result.stderr and not os.path.exists("ran")
+    perch("record", program(), "split", 0.3, under=under)
+    assert whole_share("burn", ";main;") > 0.95
 
 
 def test_the_paranoid_level_is_named_when_it_is_the_cause():
