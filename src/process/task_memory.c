@@ -5,11 +5,16 @@
 #include <sys/uio.h>
 
 #include "base/memory.h"
+#include "base/proc.h"
 #include "base/scope.h"
 
 /* Slower, and the kernel asks for the same rights. */
 static size_t read_through_proc(int tid, uint64_t address, void *bytes, size_t size, int refusal)
 {
+	if (!proc_is_own()) {
+		errno = refusal;
+		return 0;
+	}
 	SCOPED(heap) char *path = text_format("/proc/%d/mem", tid);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd == -1) {

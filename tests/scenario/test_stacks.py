@@ -204,12 +204,18 @@ def test_a_tail_does_not_outlive_its_callers():
 
 
 def test_says_when_live_stacks_cannot_be_read():
+    closed = program("stacks.c", PROGRAMS / "undumpable.c")
+    result = perch("record", closed, "big", 0.3, as_nobody=True)
+    assert "live stacks" in result.stderr
+    assert quality()["joined_share"] == 0
+
+
+def test_live_stacks_are_read_through_proc_if_need_be():
     need_tool("strace")
     strace = ["strace", "-fqq", "-o/dev/null", "--seccomp-bpf"]
     refusing = [*strace, "-etrace=process_vm_readv", "-einject=process_vm_readv:error=EPERM"]
     result = perch("record", program(), "big", 0.3, under=refusing)
-    assert "live stacks" in result.stderr
-    assert quality()["joined_share"] == 0
+    assert "live stacks" not in result.stderr and quality()["joined_share"] > 0.5
 
 
 def test_cplusplus():
