@@ -2,6 +2,7 @@
 
 import platform
 import struct
+from collections import Counter
 
 import pytest
 from harness import (
@@ -145,8 +146,13 @@ def test_prologues_epilogues_and_stubs(flags):
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
 def test_a_plt_stub_is_named_after_its_function(linker):
     need_tool(f"ld.{linker}")
-    record(program("places.c", "-fno-builtin", f"-fuse-ld={linker}"), "stub", flags=["-F", 10000])
-    assert_true(folded(), "labs@plt", START + "stub;repeat;through_stub;", share=0.9)
+    binary, stacks = program("places.c", "-fno-builtin", f"-fuse-ld={linker}"), Counter()
+    for _ in range(40):  # some CPUs are seldom interrupted at a jump
+        record(binary, "stub", flags=["-F", 10000])
+        stacks += folded()
+        if weight(stacks, "labs@plt") >= 20:
+            break
+    assert_true(stacks, "labs@plt", START + "stub;repeat;through_stub;", share=0.9)
 
 
 def test_the_dynamic_loader():
