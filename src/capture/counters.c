@@ -72,14 +72,12 @@ static bool open_at(struct counters *counters, int tid, int cpu, const struct ri
 {
 	/* Even with -C, a mapping can be made on any CPU. */
 	struct perf_event_attr tracker = counters->plan.tracker;
-	tracker.enable_on_exec = target_is_child(counters->target);
+	tracker.disabled = tracker.enable_on_exec = target_is_child(counters->target);
 	int tracker_fd = open_event(counters->target, &tracker, tid, cpu, -1);
 	if (!add_counter(counters, (struct counter){tracker_fd, cpu, THE_TRACKER}, rings, refusal))
 		return false;
 	if (!rings)
 		close(counters->all.items[--counters->all.count].fd);
-	else if (!tracker.enable_on_exec)
-		ioctl(vec_last(&counters->all)->fd, PERF_EVENT_IOC_ENABLE, 0);
 
 	int leader_fd = -1;
 	vec_for_each (event, &counters->plan.events.all) {
@@ -209,6 +207,10 @@ struct opening {
 static bool attach(void *context, int tid, bool is_late)
 {
 	struct opening *opening = context;
+	/* Most late threads have inherited the events. A second copy's samples can be dropped, but
+	 * not its counts. */
+	if (is_late && !opening->rings)
+		return true;
 	opening->counters->may_overlap |= is_late;
 	return open_thread(opening->counters, tid, opening->rings, false, &opening->refusal) ||
 	       opening->refusal.number == ESRCH;
@@ -217,7 +219,16 @@ static bool attach(void *context, int tid, bool is_late)
 bool counters_open(struct counters *counters, const struct ring_set *rings, struct error *err)
 {
 	struct opening opening = {counters, rings, {ESRCH, THE_TRACKER}};
-	if (target_attach(counters->target, attach, &opening) && counters->all.count)
+	/* The first event of its kind can take the kernel tens of milliseconds, and threads that
+	 * start then would go uncounted. So perch opens that one on itself. */
+	struct counters own = *counters;
+	own.all = (__typeof__(own.all)){0};
+	if (!rings && target_is_attached(counters->target))
+		open_thread(&own, 0, NULL, true, &(struct refusal){0});
+	bool is_open = target_attach(counters->target, attach, &opening) && counters->all.count;
+	close_all(&own);
+	vec_release(&own.all);
+	if (is_open)
 		return true;
 	explain_refusal(&counters->situation, counters->descent.concessions, opening.refusal, err);
 	return false;

@@ -85,22 +85,11 @@ bool counting_open(struct counting *counting, const struct wishes *wishes,
 	return true;
 }
 
-static void switch_all(const struct counting *counting, bool on)
+void counting_stop(const struct counting *counting)
 {
 	vec_for_each (event, &counting->counters.plan.events.all)
 		if (event->leader == event->index)
-			counters_switch(&counting->counters, event->index, on);
-}
-
-void counting_start(const struct counting *counting)
-{
-	if (!counting->counters.binding.enable_on_exec)
-		switch_all(counting, true);
-}
-
-void counting_stop(const struct counting *counting)
-{
-	switch_all(counting, false);
+			counters_switch(&counting->counters, event->index, false);
 }
 
 static size_t cpu_count_of(const struct counters *counters, uint32_t event)

@@ -24,11 +24,10 @@ struct counting {
 	struct counters counters;
 };
 
-/* A launched program is counted from its exec, and any other target from counting_start().
+/* A launched program is counted from its exec, and any other target from here on.
  * `wishes` and `target` must outlive the counting, which is to be released whatever the result. */
 bool counting_open(struct counting *counting, const struct wishes *wishes,
 		   const struct target *target, step_down_list *steps, struct error *err);
-void counting_start(const struct counting *counting);
 void counting_stop(const struct counting *counting);
 struct reading counting_read(const struct counting *counting, const struct counted_event *event);
 void counting_release(struct counting *counting);

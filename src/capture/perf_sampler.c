@@ -11,6 +11,10 @@
 /* The CPU time that a counter may stay silent for before it is taken for dead. */
 #define PATIENCE (10 * MILLISECOND)
 
+/* A task that is being made while the events are switched can keep their old state, and hand it on
+ * to all later ones. So for this long, they are switched again after any fork. */
+#define FORK_SETTLES (250 * MILLISECOND)
+
 /* Some virtual machines offer a `cycles` that opens and never fires. So `cpu-clock` runs beside it
  * until it does, and takes over if it does not. */
 struct standby {
@@ -31,7 +35,8 @@ struct perf_sampler {
 	struct map last_counts; /* by kernel id and thread */
 	struct map owners;	/* the kernel id that speaks for a thread on a CPU */
 	uint64_t lost;
-	bool enabled;
+	bool enabled, raced_a_fork;
+	uint64_t switched_at;
 	uint64_t cpu_time, cpu_time_at_start;
 };
 
@@ -103,8 +108,10 @@ static void take_record(void *context, struct raw_record raw)
 	}
 	if (record.type == PERF_RECORD_LOST)
 		sampler->lost += record.lost;
-	if (record.type == PERF_RECORD_FORK)
+	if (record.type == PERF_RECORD_FORK) {
 		forget_thread(sampler, record.tid);
+		sampler->raced_a_fork |= record.time < sampler->switched_at + FORK_SETTLES;
+	}
 	sampler_emit(&sampler->base, own_event(sampler, record.event), &record, sampler->out);
 }
 
@@ -146,11 +153,21 @@ static void judge_standby(struct perf_sampler *sampler)
 	standby->held.size = 0;
 }
 
+static void switch_all(const struct perf_sampler *sampler)
+{
+	vec_for_each (event, &sampler->base.events.all)
+		if (event->leader == event->index && event->index != sampler->standby.dropped)
+			counters_switch(&sampler->counters, event->index, sampler->enabled);
+}
+
 static void collect(struct sampler *base, struct buffer *out)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	sampler->out = out;
+	sampler->raced_a_fork = false;
 	ring_set_drain(&sampler->rings, take_record, sampler);
+	if (sampler->raced_a_fork && sampler->counters.binding.inherit)
+		switch_all(sampler);
 	base->rings_ran_low = sampler->rings.ran_low || sampler->lost;
 	if (sampler->standby.clock != NO_EVENT)
 		judge_standby(sampler);
@@ -171,9 +188,8 @@ static void set_enabled(struct sampler *base, bool enabled)
 	sampler->enabled = enabled;
 	if (enabled)
 		sampler->cpu_time_at_start = target_cpu_time(sampler);
-	vec_for_each (event, &base->events.all)
-		if (event->leader == event->index && event->index != sampler->standby.dropped)
-			counters_switch(&sampler->counters, event->index, enabled);
+	switch_all(sampler);
+	sampler->switched_at = clock_now();
 	if (!enabled)
 		sampler->cpu_time += target_cpu_time(sampler) - sampler->cpu_time_at_start;
 }

@@ -148,7 +148,10 @@ void plan_make(struct plan *plan, const struct wishes *wishes, unsigned concessi
 		set_common(attr, binding);
 		concede(event, request, concessions);
 		/* Members start and stop with their leader. */
-		attr->disabled = event->leader == event->index;
+		/* A count runs from the start, since a switch can miss a thread that is being made.
+		 */
+		attr->disabled = event->leader == event->index &&
+				 (binding->enable_on_exec || !wishes->only_counting);
 		attr->enable_on_exec = attr->disabled && binding->enable_on_exec;
 
 		if (wishes->only_counting) {

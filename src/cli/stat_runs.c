@@ -45,7 +45,6 @@ static void take_counts(struct tallying *tallying, const struct counting *counti
 			uint64_t elapsed)
 {
 	spread_add(&tallying->counts.elapsed, (double)elapsed / SECOND);
-	vec_extend(&tallying->taken, counting->events.count);
 	for (size_t i = 0; i < counting->events.count; i++) {
 		struct reading now = counting_read(counting, &counting->events.items[i]);
 		struct reading *before = &tallying->taken.items[i];
@@ -114,7 +113,8 @@ static bool count_once(struct tallying *tallying, struct error *err)
 	tallying->taken.count = 0;
 
 	uint64_t start = clock_now();
-	counting_start(&counting);
+	vec_for_each (event, &counting.events)
+		vec_push(&tallying->taken, counting_read(&counting, event));
 	if (!run_start(&run, err)) {
 		tallying->status = run.child.status;
 		return false;

@@ -5,7 +5,18 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import PERCH, deny, finish, need_root, perch, program, started, wait_until
+from harness import (
+    PERCH,
+    deny,
+    finish,
+    machine_lacks,
+    need_root,
+    perch,
+    program,
+    run,
+    started,
+    wait_until,
+)
 from recordings import assert_split, column, facts, record_enough, share, stacks
 
 
@@ -88,11 +99,25 @@ def test_threads_that_appear_while_attaching_are_sampled_once():
             target.pid,
             "sh",
             "-c",
-            f"kill -USR1 {target.pid}; exec sleep 600",
+            f"sleep 0.2; kill -USR1 {target.pid}; exec sleep 600",
         )
         finish(target)
     per_thread = column("tid", "--symbols=touch_page")
     assert len(per_thread) == len(set(per_thread)) == 300
+
+
+def test_nor_does_stat_count_them_twice_or_miss_many():
+    script = 'mount -t tracefs none /sys/kernel/tracing; exec "$@"'
+    mounted = ["unshare", "--mount", "sh", "-c", script, "sh"]
+    if run(*mounted, "ls", "/sys/kernel/tracing/events/syscalls", status=None).status:
+        machine_lacks("tracepoints for system calls")
+    with started(program("spawner.c"), 2000) as target:
+        threads_of(target, 50)
+        release = "sh", "-c", f"sleep 0.3; kill -USR1 {target.pid}; exec sleep 600"
+        flags = "-x,", "-e", "syscalls:sys_enter_exit", "-p", target.pid, "-o", "counts"
+        perch("stat", *flags, *release, under=mounted)
+        finish(target)
+    assert 1900 < int(Path("counts").read_text().splitlines()[-1].split(",")[0]) <= 2000
 
 
 @pytest.mark.slow
