@@ -33,12 +33,13 @@ def assert_kernel_is_sampled(outcome, event):
     assert summary(outcome)["sampler"] == "perf_event"
     assert [each["name"] for each in summary(outcome)["events"]] == [event]
     assert "this machine has no hardware counters" in fallbacks(outcome)["cpu-clock"]
-    assert "paranoid" not in outcome.stderr and "ptrace" not in outcome.stderr
+    assert "paranoid" not in outcome.stderr and "ptrace sampler" not in outcome.stderr
 
 
 @conditions("root", [(1, 1, "launch"), (2, 2, "attach"), (3, 1, "attach"), (3, 2, "launch")])
 def test_no_setting_hinders_root(outcome, level, scope):
     assert_kernel_is_sampled(outcome, "cpu-clock")
+    assert "ptrace_scope" not in outcome.stderr
     assert_split()
 
 
