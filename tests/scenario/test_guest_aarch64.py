@@ -13,7 +13,7 @@ from guest import (
     summary,
 )
 from harness import perch, perf
-from recordings import column, sampled_events
+from recordings import column, sampled_events, stacks
 from truth import assert_true, folded
 
 SPLIT = "-F 3999 stacks split 0.6"
@@ -31,7 +31,8 @@ def test_cycles_is_the_default_and_the_standby_clock_leaves_no_samples(outcome):
 @after(f"perch record {SPLIT}", on=[ARM])
 def test_the_samples_inside_exec_belong_to_the_program(outcome):
     assert set(column("comm")) == {"stacks"}
-    assert "unmapped_address" not in summary(outcome)["stack_ends"]
+    inside = [stack for stack in stacks() if any("execve" in frame for frame in stack)]
+    assert inside and not any("[unknown]" in stack for stack in inside)
 
 
 @after(f"as-nobody perch record {SPLIT}", on=[ARM])
